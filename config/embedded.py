@@ -1,0 +1,35 @@
+"""What the set-up with no settings keeps in its data folder."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any
+
+from django.core.management.utils import get_random_secret_key
+
+
+def secret_key(data_dir: Path) -> str:
+    path = data_dir / "secret_key"
+    if not path.exists():
+        # Linking a finished file lets processes that start together agree on one key.
+        with NamedTemporaryFile("w", dir=data_dir) as draft, suppress(FileExistsError):
+            draft.write(get_random_secret_key())
+            draft.flush()
+            os.link(draft.name, path)
+    return path.read_text()
+
+
+def database(data_dir: Path) -> dict[str, Any]:
+    path = data_dir / "showup.sqlite3"
+    if not path.exists():
+        path.touch(mode=0o600)
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": path,
+        "OPTIONS": {
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-65536",
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 60,
+        },
+    }

@@ -1,0 +1,198 @@
+"""Moves frames in and out of the database. The only module that knows which database it is.
+
+In a frame, blank text is null and times are UTC.
+"""
+
+import io
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import polars as pl
+from django.core.exceptions import EmptyResultSet
+from django.db import connection
+from django.db.models import Field, Model, QuerySet
+from django.db.models.expressions import RawSQL
+
+from scheduling.clock import INSTANT
+
+# Raw SQL here is built from quoted model metadata. Every value travels as a parameter.
+# ruff: noqa: S608, S611
+
+BLOCK_BYTES = 32 * 2**20
+BLOCK_ROWS = 100_000
+DTYPES: dict[str, Any] = {
+    "BooleanField": pl.Boolean,
+    "CharField": pl.String,
+    "DateField": pl.Date,
+    "DateTimeField": INSTANT,
+    "FloatField": pl.Float64,
+    "JSONField": pl.String,
+    "TextField": pl.String,
+}
+
+
+def among(values: Iterable[int] | Iterable[str]) -> RawSQL:
+    """The right-hand side of an `__in` lookup, for any number of values."""
+    items = values.to_list() if isinstance(values, pl.Series) else list(values)
+    if not _on_postgresql():
+        return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(items)])
+    if not items:
+        return RawSQL("NULL", [])
+    kind = "text" if isinstance(items[0], str) else "bigint"
+    return RawSQL(f"SELECT json_array_elements_text(%s::json)::{kind}", [json.dumps(items)])
+
+
+def read(queryset: QuerySet, *fields: str, **renamed: str) -> pl.DataFrame:
+    """The named fields as a frame, in no particular order."""
+    query = queryset.order_by().values_list(*fields, *renamed.values()).query
+    compiler = query.get_compiler(connection=connection)
+    selected = [expression.output_field for expression, _, _ in compiler.get_select()[0]]
+    schema = {
+        name: DTYPES.get(field.get_internal_type(), pl.Int64)
+        for name, field in zip([*fields, *renamed], selected, strict=True)
+    }
+    try:
+        sql, params = query.get_compiler(connection=connection).as_sql()
+    except EmptyResultSet:
+        return pl.DataFrame(schema=schema)
+    fetch = _copy_out if _on_postgresql() else _fetch
+    typed = [_from_text(name, dtype) for name, dtype in schema.items()]
+    blocks = [block.select(typed) for block in fetch(sql, params, list(schema))]
+    return pl.concat(blocks, rechunk=True) if blocks else pl.DataFrame(schema=schema)
+
+
+def insert(model: type[Model], rows: pl.DataFrame) -> pl.Series:
+    """Adds the columns that name the model's fields, and returns the new ids. Call it atomically."""
+    if rows.is_empty():
+        return pl.Series("id", [], pl.Int64)
+    ids = _reserve_ids(model, len(rows))
+    rows = _for_storage(model, rows.with_columns(ids))
+    table, columns = _quote(model._meta.db_table), ", ".join(map(_quote, rows.columns))
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if _on_postgresql():
+            with cursor.copy(f"COPY {table} ({columns}) FROM STDIN (FORMAT csv)") as copy:
+                copy.write(rows.write_csv(include_header=False, quote_style="non_numeric"))
+        else:
+            marks = ", ".join(["%s"] * rows.width)
+            cursor.executemany(f"INSERT INTO {table} ({columns}) VALUES ({marks})", rows.rows())
+    return ids
+
+
+def update(model: type[Model], rows: pl.DataFrame) -> None:
+    """Sets the columns that name the model's fields, on the rows named by `id`."""
+    if rows.is_empty():
+        return
+    rows = _for_storage(model, rows).select(pl.exclude("id"), "id")
+    table, columns = _quote(model._meta.db_table), [_quote(name) for name in rows.columns[:-1]]
+    with connection.cursor() as cursor:
+        if _on_postgresql():
+            # JSON arrives as a string, which has to be unwrapped.
+            unwrap = {_quote(f.attname) for f in _fields(model) if f.db_type(connection) == "jsonb"}
+            changes = ", ".join(
+                f"{c} = (given.{c} #>> '{{}}')::jsonb" if c in unwrap else f"{c} = given.{c}"
+                for c in columns
+            )
+            cursor.execute(
+                f"UPDATE {table} SET {changes} "
+                f"FROM json_populate_recordset(NULL::{table}, %s) given WHERE {table}.id = given.id",
+                [rows.write_json()],
+            )
+        else:
+            changes = ", ".join(f"{column} = %s" for column in columns)
+            cursor.executemany(f"UPDATE {table} SET {changes} WHERE id = %s", rows.rows())
+
+
+def refresh_statistics(*models: type[Model]) -> None:
+    """After a large load, so that the planner does not treat the tables as empty."""
+    with connection.cursor() as cursor:
+        for model in models:
+            cursor.execute(f"ANALYZE {_quote(model._meta.db_table)}")
+
+
+def _on_postgresql() -> bool:
+    return connection.vendor == "postgresql"
+
+
+def _quote(name: str) -> str:
+    return connection.ops.quote_name(name)
+
+
+def _fields(model: type[Model]) -> list[Field]:
+    return list(model._meta.concrete_fields)
+
+
+def _copy_out(sql: str, params: Any, names: list[str]) -> Iterable[pl.DataFrame]:
+    def parse(block: io.BytesIO) -> pl.DataFrame:
+        schema = dict.fromkeys(names, pl.String)
+        return pl.read_csv(block.getvalue(), has_header=False, schema=schema)
+
+    block = io.BytesIO()
+    with (
+        connection.cursor() as cursor,
+        connection.wrap_database_errors,
+        cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv)", params) as copy,
+    ):
+        for row in copy:
+            block.write(row)
+            if block.tell() > BLOCK_BYTES:
+                yield parse(block)
+                block = io.BytesIO()
+    if block.tell():
+        yield parse(block)
+
+
+def _fetch(sql: str, params: Any, names: list[str]) -> Iterable[pl.DataFrame]:
+    # As one JSON array per row, which spares making a Python object of every value.
+    columns = [f"c{number}" for number in range(len(names))]
+    as_text = ", ".join(f"CAST({column} AS TEXT)" for column in columns)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"WITH q({', '.join(columns)}) AS ({sql}) SELECT json_array({as_text}) FROM q", params
+        )
+        while rows := cursor.fetchmany(BLOCK_ROWS):
+            values = pl.Series([row[0] for row in rows]).str.json_decode(pl.List(pl.String))
+            yield values.list.to_struct(fields=names).struct.unnest()
+
+
+def _from_text(name: str, dtype: Any) -> pl.Expr:
+    text = pl.col(name)
+    if dtype == INSTANT:
+        stamp = text.str.strip_suffix("+00")
+        return stamp.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", time_zone="UTC")
+    if dtype == pl.Date:
+        return text.str.to_date("%Y-%m-%d")
+    if dtype == pl.Boolean:
+        return text.is_in(["t", "1"])
+    return pl.when(text != "").then(text.cast(dtype))
+
+
+def _for_storage(model: type[Model], rows: pl.DataFrame) -> pl.DataFrame:
+    def stored(field: Field) -> pl.Expr:
+        value, kind = pl.col(field.attname), field.get_internal_type()
+        if kind == "DateTimeField":
+            # SQLite compares times as text, so they must be spelled as Django spells them.
+            stamp = value.cast(INSTANT).dt.to_string("%Y-%m-%d %H:%M:%S%.6f")
+            return stamp.str.strip_suffix(".000000")
+        if kind in ("CharField", "TextField"):
+            return value.cast(pl.String).fill_null("")
+        return value.cast(pl.String) if kind == "DateField" else value
+
+    return rows.select(stored(field) for field in _fields(model) if field.attname in rows.columns)
+
+
+def _reserve_ids(model: type[Model], count: int) -> pl.Series:
+    table = model._meta.db_table
+    with connection.cursor() as cursor:
+        if _on_postgresql():
+            cursor.execute(
+                "SELECT array_agg(nextval(name::regclass)) "
+                "FROM (SELECT pg_get_serial_sequence(%s, 'id')::regclass AS name OFFSET 0) s, "
+                "generate_series(1, %s)",
+                [table, count],
+            )
+            return pl.Series("id", cursor.fetchone()[0], pl.Int64)
+        # The caller's transaction holds SQLite's only write lock.
+        cursor.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = %s", [table])
+        first = (cursor.fetchone()[0] or 0) + 1
+        return pl.int_range(first, first + count, eager=True).alias("id")

@@ -1,0 +1,78 @@
+"""What the three apps' management commands share."""
+
+import getpass
+import json
+from argparse import ArgumentTypeError
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import date
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from rich.console import Console
+from rich.progress import Progress
+
+
+class ShowupCommand(BaseCommand):
+    # Left to `check` and `migrate`: they import every page, which a command never uses.
+    requires_system_checks: list[str] = []
+    needs_database = True
+
+    @property
+    def actor(self) -> str:
+        return f"{getpass.getuser()} (command line)"
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        if self.needs_database:
+            self.require_database()
+        return super().execute(*args, **options)
+
+    def require_database(self) -> None:
+        try:
+            executor = MigrationExecutor(connection)
+        except OperationalError as error:
+            raise CommandError(f"The database can't be reached: {error}") from None
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            raise CommandError("The database is not set up for this version. Run `migrate` first.")
+
+    def add_json_argument(self, parser: CommandParser) -> None:
+        parser.add_argument("--json", action="store_true", help="Print one JSON object.")
+
+    def report(self, figures: dict[str, Any], text: str, as_json: bool) -> None:
+        self.stdout.write(json.dumps(figures, default=str) if as_json else text)
+
+    def note(self, text: str) -> None:
+        self.stderr.write(text, style_func=str)
+
+    @contextmanager
+    def progress(self, title: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+        console = Console(stderr=True)
+        with Progress(
+            console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+        ) as bar:
+            task = bar.add_task(title, total=total)
+            yield lambda steps: bar.advance(task, steps)
+
+
+def iso_date(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise ArgumentTypeError(f"“{text}” is not a date like 2027-03-09") from None
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and least <= int(text) <= most):
+            raise ArgumentTypeError(f"“{text}” is not a whole number from {least} to {most:,}")
+        return int(text)
+
+    return parse
+
+
+def short_name(text: str) -> str:
+    if not 1 <= len(text.strip()) <= 100:
+        raise ArgumentTypeError("a name has 1 to 100 characters")
+    return text.strip()

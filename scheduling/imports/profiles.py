@@ -1,0 +1,83 @@
+"""An import profile: how one system's export maps to the standard columns."""
+
+import codecs
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from scheduling.ingest import Reading, Refused
+from scheduling.ingest.columns import NAMES, TIMES
+from scheduling.ingest.delivery import DateOrder
+from scheduling.places import check_zone, country_choices
+from scheduling.statuses import MEANINGS
+
+BUILT_IN = Path(__file__).parent / "builtin"
+
+
+def _one_of(choices: list[str], what: str) -> AfterValidator:
+    def check(value: str) -> str:
+        if value not in choices:
+            raise ValueError(f"“{value}” is not {what}")
+        return value
+
+    return AfterValidator(check)
+
+
+def _check_encoding(name: str) -> str:
+    try:
+        "".encode(codecs.lookup(name).name)
+    except LookupError:
+        raise ValueError(f"“{name}” is not a text encoding") from None
+    return name
+
+
+ColumnName = Annotated[str, _one_of(NAMES, "a standard column")]
+Meaning = Annotated[str, _one_of(list(MEANINGS), f"one of {', '.join(MEANINGS)}")]
+Country = Annotated[str, _one_of([code for code, _ in country_choices()], "a country code")]
+ExtraName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+
+
+class Profile(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    version: Literal[1] = 1
+    timezone: Annotated[str, AfterValidator(check_zone)] | None = None
+    country: Country | None = None
+    encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
+    date_order: DateOrder | None = None
+    ignore_offsets: bool = False
+    dates_only: list[Annotated[str, _one_of(TIMES, "a time column")]] = []
+    # Several headers are joined with a space, as for separate date and time columns.
+    columns: dict[ColumnName, str | Annotated[list[str], Field(min_length=1)]] = {}
+    extras: dict[ExtraName, str] = {}
+    statuses: dict[str, Meaning] = {}
+    missing: dict[ColumnName | ExtraName, list[str]] = {}
+
+    def reading(self) -> Reading:
+        return Reading(
+            timezone=self.timezone,
+            country=self.country or "",
+            date_order=self.date_order,
+            ignore_offsets=self.ignore_offsets,
+            dates_only=frozenset(self.dates_only),
+            statuses=self.statuses,
+        )
+
+
+def load_profile(name_or_path: str) -> Profile:
+    built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
+    path = built_in.get(name_or_path, Path(name_or_path))
+    if not path.is_file():
+        raise Refused(
+            f"There is no profile “{name_or_path}”. "
+            f"Give the path of a TOML file, or one of: {', '.join(built_in)}."
+        )
+    try:
+        return Profile.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, e['loc'][:2]))}: {e['msg']}" for e in error.errors())
+        raise Refused(f"The profile {path.name} is not valid. {'; '.join(faults)}.") from None
+    except (OSError, ValueError) as error:
+        raise Refused(f"The profile {path.name} is not readable as UTF-8 TOML: {error}") from None

@@ -1,0 +1,177 @@
+"""Applies rows to the diary: new bookings, moves, corrections and outcomes."""
+
+import polars as pl
+from django.db.models import FilteredRelation, Q
+
+from scheduling import bulk
+from scheduling.ingest.rules import DETAILS, OUTCOME, SLOT, STAMPS, decide, was
+from scheduling.ingest.timing import Timing
+from scheduling.models import Appointment, AppointmentRevision, Batch, EngagementEvent, Outcome
+from scheduling.statuses import BOOKED, CALLED_OFF, RESCHEDULED
+
+ID = "appointment_id"
+
+
+def apply_rows(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFrame:
+    """Takes rows in the order they were written. Returns each `line`'s `result` and `problem`."""
+    rows = rows.select(
+        "line", ID, "zone", *SLOT, *DETAILS, *OUTCOME, *STAMPS, own_updated_at="updated_at"
+    )
+    by_staff = batch.channel == Batch.Channel.ADMIN
+
+    def compare(some: pl.DataFrame) -> pl.DataFrame:
+        return decide(_beside_held(some, batch), timing, by_staff)
+
+    results = []
+    if rows[ID].is_duplicated().any():
+        rows = rows.with_columns(pl.col(DETAILS).forward_fill().over(ID))
+        # Rows before one that restates what we hold are old news. Replaying them would flip-flop.
+        restates = ~pl.col("differs") & ~pl.col("is_stale")
+        followed = restates.shift(-1, fill_value=False).cum_max(reverse=True).over(ID)
+        old_news = compare(rows).select(followed).to_series()
+        results.append(rows.filter(old_news).select("line", result=pl.lit("unchanged")))
+        rows = rows.filter(~old_news)
+
+    # An appointment's second row must see what its first did.
+    rows = rows.with_columns(turn=pl.int_range(pl.len()).over(ID))
+    for turn in rows.sort("turn", maintain_order=True).partition_by("turn"):
+        decided = compare(turn)
+        _write(decided.filter(pl.col("conflict").is_null()), batch, timing)
+        results.append(decided.select("line", result=_result(), problem="conflict"))
+    return pl.concat(results, how="diagonal")
+
+
+def _result() -> pl.Expr:
+    return (
+        pl.when(pl.col("conflict").is_not_null())
+        .then(pl.lit("rejected"))
+        .when("is_new")
+        .then(pl.lit("created"))
+        .when("differs")
+        .then(pl.lit("updated"))
+        .otherwise(pl.lit("unchanged"))
+    )
+
+
+def _beside_held(rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
+    named = Appointment.objects.filter(
+        external_id__in=bulk.among(rows[ID].unique()), source=batch.source
+    )
+    present = FilteredRelation("outcomes", condition=Q(outcomes__known_until=None))
+    held = bulk.read(
+        named.filter(is_current=True).annotate(present=present),
+        *("id", "external_id", "status", "as_of", "known_from", "previous_id", "batch_id"),
+        *(*SLOT, *DETAILS, *STAMPS),
+        **{name: f"present__{name}" for name in OUTCOME[1:]},
+        outcome_id="present__id",
+        outcome_known_from="present__known_from",
+        channel="present__batch__channel",
+    ).select(pl.all().name.prefix("was_"))
+    closed = bulk.read(
+        named.filter(is_current=False), *SLOT, appointment_id="external_id", closed_as="status"
+    ).unique([ID, *SLOT])
+    return rows.join(
+        held, left_on=ID, right_on="was_external_id", how="left", maintain_order="left"
+    ).join(closed, [ID, *SLOT], "left", nulls_equal=True, maintain_order="left")
+
+
+def _write(rows: pl.DataFrame, batch: Batch, timing: Timing) -> None:
+    rows = rows.with_columns(
+        batch_id=pl.lit(batch.pk, pl.Int64),
+        as_of=pl.max_horizontal(timing.as_of(timing.stated), was("as_of")),
+    )
+    # Remembered even when nothing changed, or an older update arriving late would win.
+    reaffirmed = rows.filter(~pl.col("differs"), timing.stated.is_not_null())
+    reaffirmed = reaffirmed.filter(pl.col("as_of").ne_missing(was("as_of")))
+    bulk.update(Appointment, reaffirmed.select("as_of", id="was_id"))
+
+    rows = rows.filter("differs")
+    if rows.is_empty():
+        return
+    opens_slot = pl.col("is_new") | pl.col("is_move")
+    opened = _open_slots(rows.filter(opens_slot), batch, timing)
+    amended = _amend(rows.filter(~opens_slot), timing)
+    _add_outcomes(opened, timing)
+    _correct_outcomes(amended.filter("outcome_differs"), timing)
+    for written in (opened, amended):
+        _add_confirmations(written, timing)
+
+
+def _open_slots(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFrame:
+    # On a row that is itself called off, the change columns are about that and not the move.
+    about_move = ~pl.col("status").is_in(CALLED_OFF)
+    moved = pl.coalesce(
+        was("outcome_known_from"),
+        pl.when(about_move).then(timing.change_made()),
+        timing.stated,
+        timing.clocks.day_end(was("day")),
+    )
+    made = timing.booking_made()
+    rebooked = pl.when(pl.col("booked_at") > was("booked_at")).then(made)
+    rows = rows.with_columns(
+        known_from=timing.known(pl.when("is_new").then(made).otherwise(rebooked.fill_null(moved))),
+        left_at=timing.known(moved, "was_day"),
+    )
+
+    left = rows.filter("is_move")
+    closed_as = was("status").replace(BOOKED, RESCHEDULED)
+    bulk.update(Appointment, left.select(id="was_id", is_current=False, status=closed_as))
+    closures = left.filter(was("status") == BOOKED).select(
+        "batch_id",
+        *(pl.when(about_move).then(name) for name in ("changed_on", "changed_at", "changed_by")),
+        appointment_id="was_id",
+        status=pl.lit(RESCHEDULED),
+        known_from="left_at",
+    )
+    bulk.insert(Outcome, closures)
+
+    slots = rows.with_columns(
+        external_id=ID, source_id=batch.source_id, is_current=True, previous_id="was_id"
+    )
+    return rows.with_columns(bulk.insert(Appointment, slots))
+
+
+def _amend(rows: pl.DataFrame, timing: Timing) -> pl.DataFrame:
+    rows = rows.with_columns(id="was_id")
+    corrected = rows.filter("booking_differs").with_columns(
+        known_from=timing.corrected("was_known_from")
+    )
+    kept = [*SLOT, *DETAILS, "previous_id", "batch_id", "known_from"]
+    revisions = corrected.select(
+        *(was(name).alias(name) for name in kept), appointment_id="id", known_until="known_from"
+    )
+    bulk.insert(AppointmentRevision, revisions)
+    bulk.update(Appointment, corrected.select("id", *SLOT, *DETAILS, "batch_id", "known_from"))
+    bulk.update(Appointment, rows.select("id", "status", *STAMPS, "as_of"))
+    return rows
+
+
+def _add_outcomes(rows: pl.DataFrame, timing: Timing, not_before: pl.Expr | None = None) -> None:
+    known = timing.known(timing.outcome_reached())
+    outcomes = rows.filter(pl.col("status") != BOOKED).select(
+        *OUTCOME,
+        "batch_id",
+        appointment_id="id",
+        known_from=known if not_before is None else pl.max_horizontal(known, not_before),
+    )
+    bulk.insert(Outcome, outcomes)
+
+
+def _correct_outcomes(rows: pl.DataFrame, timing: Timing) -> None:
+    had_one = was("outcome_id").is_not_null()
+    superseded = pl.when(had_one).then(timing.corrected("was_outcome_known_from"))
+    bulk.update(Outcome, rows.filter(had_one).select(id="was_outcome_id", known_until=superseded))
+    _add_outcomes(rows, timing, not_before=superseded)
+
+
+def _add_confirmations(rows: pl.DataFrame, timing: Timing) -> None:
+    confirmed = pl.col("confirmed_at")
+    # A confirmation carried over from before a move was for the old slot.
+    events = rows.filter(confirmed.is_not_null(), confirmed.ne_missing(was("confirmed_at"))).select(
+        "patient_id",
+        appointment_id="id",
+        kind=pl.lit(EngagementEvent.Kind.CONFIRMED.value),
+        occurred_at=confirmed,
+        known_from=timing.known(confirmed),
+    )
+    bulk.insert(EngagementEvent, events)

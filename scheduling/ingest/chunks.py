@@ -1,0 +1,55 @@
+"""Splits a delivery into chunks that can be committed one at a time."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import polars as pl
+
+from scheduling.ingest.columns import TIMES
+from scheduling.ingest.delivery import Reading
+from scheduling.ingest.times import detect_date_order
+from scheduling.ingest.values import tidy, tidied
+
+CHUNK_ROWS = 20_000
+MIDNIGHT_OR_NO_TIME = r"^[^:]*$|[ T](0?0:00(:00(\.0+)?)?|12:00(:00)? ?[Aa][Mm])$"
+
+
+def settle_reading(rows: pl.DataFrame, reading: Reading) -> Reading:
+    """Decides what only the whole delivery can show, or refuses it."""
+    dated = [name for name in [*TIMES, "birth_date"] if name in rows.columns]
+    if reading.date_order or not dated:
+        order = reading.date_order
+    else:
+        order = detect_date_order(rows, dated)
+    # Spreadsheets and databases write a bare date as midnight.
+    all_midnight = {
+        name
+        for name in ("start", "booked_at", "changed_at")
+        if name in dated
+        and (rows[name].str.contains(":", literal=True).any())
+        and rows[name].str.contains(MIDNIGHT_OR_NO_TIME).all()
+    }
+    return replace(reading, date_order=order, dates_only=reading.dates_only | all_midnight)
+
+
+def chunks(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """A chunk has all the rows of its appointments and patients, so none depends on another."""
+    count = math.ceil(len(rows) / CHUNK_ROWS)
+    if count <= 1:
+        yield tidy(rows)
+        return
+    appointment, patient, start = (
+        tidied(rows, name) for name in ("appointment_id", "patient_id", "start")
+    )
+    hashes = rows.select(
+        pl.when(value.is_not_null()).then(value.hash()).alias(name)
+        for name, value in (("appointment", appointment), ("patient", patient), ("start", start))
+    )
+    owner = pl.when(pl.col("appointment").is_not_null()).then(
+        pl.col("patient").first(ignore_nulls=True).over("appointment")
+    )
+    group = pl.coalesce(owner, "patient", "appointment", "start", 0)
+    numbered = hashes.select(chunk=group % count, position=pl.int_range(pl.len()))
+    for chunk in numbered.sort("chunk", maintain_order=True).partition_by("chunk"):
+        yield tidy(rows[chunk["position"]])

@@ -1,0 +1,56 @@
+"""The standard columns, declared once for files, the API and the export."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+LONGEST_TEXT = 200
+EXTRA_PREFIX = "extra_"
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Literal["id", "text", "time", "date", "flag", "number", "status", "who"]
+    help: str
+    most: int = 0
+
+
+COLUMNS = (
+    Column("appointment_id", "id", "The source's id. Derived from the row when missing."),
+    Column("patient_id", "id", "The source's id. Without it a visit has no history."),
+    Column("clinic", "text", "The source's code or name. An unknown clinic is created."),
+    Column("specialty", "text", "Given to the clinic if it has none."),
+    Column("provider", "text", "Who sees the patient."),
+    Column("visit_type", "text", "The kind of visit."),
+    Column("start", "time", "When the visit starts. A date alone is enough."),
+    Column("duration_minutes", "number", "The length of the slot.", most=24 * 60),
+    Column("booked_at", "time", "When the booking was made."),
+    Column("status", "status", "`booked`, or an outcome."),
+    Column("changed_at", "time", "When it was cancelled or moved."),
+    Column("changed_by", "who", "Who cancelled or moved it: `patient` or `clinic`."),
+    Column("rescheduled_from", "id", "The id of the booking that this one replaces."),
+    Column("confirmed_at", "time", "When the patient confirmed."),
+    Column("walk_in", "flag", "The patient came without a booking."),
+    Column("updated_at", "time", "When the source last changed the record. Orders updates."),
+    Column("record_number", "id", "The patient's medical record number."),
+    Column("given_name", "text", "The patient's given name."),
+    Column("family_name", "text", "The patient's family name."),
+    Column("birth_date", "date", "The patient's date of birth."),
+    Column("sex", "text", "Kept for fairness audits. Not a model input."),
+    Column("phone", "text", "The number to call."),
+    Column("email", "text", "The patient's e-mail address."),
+    Column("language", "text", "The patient's preferred language."),
+    Column("interpreter", "flag", "The patient needs an interpreter."),
+    Column("insurance", "text", "The patient's insurance or payer class."),
+    Column("postcode", "text", "The patient's postcode."),
+    Column("deceased", "flag", "The patient has died. A date of death counts as true."),
+    Column("do_not_contact", "flag", "The patient must not be contacted."),
+    Column("age", "number", "Years old at the visit, where there is no birth date.", most=130),
+    Column("booked_via", "text", "How it was booked, such as desk, phone or portal."),
+    Column("arrived_at", "time", "When the patient checked in."),
+)
+NAMES = [column.name for column in COLUMNS]
+TIMES = [column.name for column in COLUMNS if column.kind == "time"]
+REQUIRED = ("start", "status")
+# These times are stored with their local date, because the date may be all that is known.
+DATE_OF = {"start": "day", "booked_at": "booked_on", "changed_at": "changed_on"}

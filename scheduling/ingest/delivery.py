@@ -1,0 +1,59 @@
+"""What goes into ingest and what comes out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+import polars as pl
+
+DateOrder = Literal["ymd", "dmy", "mdy"]
+RESULTS = ("created", "updated", "unchanged", "rejected")
+
+
+class Refused(Exception):
+    """The whole delivery is unusable, and nothing was changed. The message says why."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to understand a delivery's text."""
+
+    # For times with no offset, and for new clinics. Otherwise each clinic's own zone is used.
+    timezone: str | None = None
+    country: str = ""
+    date_order: DateOrder | None = None
+    ignore_offsets: bool = False
+    dates_only: frozenset[str] = frozenset()
+    statuses: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """Rows of text under the standard column names, with their `line` and any known `problem`."""
+
+    rows: pl.DataFrame
+    source: str
+    channel: str
+    actor: str
+    reading: Reading = Reading()
+    file_name: str = ""
+    is_history: bool = False
+    extracted_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """One `result` for every `line`, with its `appointment_id` and the `problem` if rejected."""
+
+    rows: pl.DataFrame
+    batch_id: int | None = None
+
+    @property
+    def counts(self) -> dict[str, int]:
+        found = dict(self.rows["result"].value_counts().iter_rows())
+        return {"rows": len(self.rows)} | {result: found.get(result, 0) for result in RESULTS}
+
+    @property
+    def rejections(self) -> pl.DataFrame:
+        return self.rows.filter(result="rejected").select("line", cause="problem")

@@ -1,0 +1,154 @@
+"""Keeps patients' details in step with the rows that mention them."""
+
+import polars as pl
+from django.db.models import Max, QuerySet
+
+from scheduling import bulk
+from scheduling.clock import ALWAYS, INSTANT
+from scheduling.ingest.timing import Timing
+from scheduling.models import Appointment, Batch, Patient, PatientRevision
+
+DATED = [
+    *("birth_date", "sex", "language", "interpreter", "insurance", "postcode"),
+    *("deceased", "do_not_contact"),
+]
+DETAILS = ["record_number", "given_name", "family_name", "phone", "email", *DATED]
+# These stop contact, so a yes is believed however old the row that brings it.
+STOPS = ["deceased", "do_not_contact"]
+KEY = ["patient_key", "has_own_id"]
+
+
+def link_patients(
+    rows: pl.DataFrame, batch: Batch, timing: Timing
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Replaces the source's `patient_id` with ours, creating new patients.
+
+    Also returns the patients whom we already held.
+    """
+    rows = rows.with_columns(
+        patient_key=pl.coalesce(
+            "patient_id", pl.when(pl.col("held_patient_id").is_null()).then("appointment_id")
+        ),
+        has_own_id=pl.col("patient_id").is_not_null(),
+        # Details are read when a file is extracted, however old the appointment's own last change.
+        details_at=pl.coalesce(pl.lit(timing.extracted_at, INSTANT), "updated_at"),
+    ).drop("patient_id")
+    keys = bulk.among(rows["patient_key"].drop_nulls().unique())
+    held = _read(Patient.objects.filter(external_id__in=keys, source=batch.source))
+    new = rows.drop_nulls("patient_key").join(held, KEY, "anti")
+    ids = pl.concat([held.select(*KEY, "patient_id"), _create(new, batch, timing)])
+    rows = rows.join(ids, KEY, "left", maintain_order="left")
+
+    if len(unnamed := rows.filter(pl.col("patient_id").is_null())):
+        others = Patient.objects.filter(pk__in=bulk.among(unnamed["held_patient_id"]))
+        held = pl.concat([held, _read(others)]).unique("patient_id")
+    return rows.with_columns(patient_id=pl.coalesce("patient_id", "held_patient_id")), held
+
+
+def update_patients(
+    rows: pl.DataFrame, held: pl.DataFrame, batch: Batch, timing: Timing
+) -> pl.Series:
+    """Applies the rows to patients whom we already held. Returns the lines that changed one."""
+    was = held.select("patient_id", pl.exclude("patient_id").name.prefix("was_"))
+    rows = _in_order(rows.join(was, "patient_id"))
+    if rows.is_empty():
+        return rows["line"]
+    rows = rows.with_columns(is_stale=_is_stale(rows, timing))
+    stale = pl.col("is_stale")
+    rows = rows.with_columns(
+        pl.when(~stale | pl.col(f"was_{name}").is_null() | (pl.col(name) if name in STOPS else False))
+        .then(name)
+        for name in DETAILS
+    )
+    latest = rows.group_by("patient_id").agg(*_latest(), pl.col("^was_.*$").first())
+    latest = latest.with_columns(pl.coalesce(name, f"was_{name}") for name in DETAILS)
+
+    def differs(names: list[str]) -> pl.Expr:
+        return pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"was_{name}")) for name in names)
+
+    stated, was_as_of = pl.col("details_at"), pl.col("was_as_of")
+    touched = latest.filter(differs(DETAILS) | (stated > was_as_of.fill_null(ALWAYS)))
+    as_of = pl.max_horizontal(timing.as_of(stated), was_as_of)
+    bulk.update(Patient, touched.select(*DETAILS, id="patient_id", as_of=as_of))
+    _revise(latest.filter(differs(DATED)), batch, timing)
+
+    final = latest.select("patient_id", pl.col(DETAILS).name.prefix("final_"))
+    brought_news = pl.any_horizontal(
+        (pl.col(name) == pl.col(f"final_{name}")) & pl.col(name).ne_missing(pl.col(f"was_{name}"))
+        for name in DETAILS
+    )
+    return rows.join(final, "patient_id").filter(brought_news)["line"]
+
+
+def _read(patients: QuerySet[Patient]) -> pl.DataFrame:
+    return bulk.read(
+        patients, *DETAILS, "as_of", "has_own_id", patient_key="external_id", patient_id="id"
+    )
+
+
+def _in_order(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.sort("details_at", "day", "start", "line")
+
+
+def _latest() -> list[pl.Expr]:
+    return [
+        pl.col(name for name in DETAILS if name not in STOPS).last(ignore_nulls=True),
+        pl.col(*STOPS, "details_at").max(),
+    ]
+
+
+def _is_stale(rows: pl.DataFrame, timing: Timing) -> pl.Expr:
+    older = pl.col("details_at") < pl.col("was_as_of")
+    if timing.is_history:
+        # Undated history must not replace the details that came with a later visit.
+        visits = Appointment.objects.filter(patient__in=bulk.among(rows["patient_id"].unique()))
+        last = bulk.read(visits.values("patient").annotate(last=Max("day")), "patient", "last")
+        last_day = pl.col("patient_id").replace_strict(last["patient"], last["last"], default=None)
+        older = older.fill_null(pl.col("day") < last_day)
+    return older.fill_null(False)
+
+
+def _create(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFrame:
+    if rows.is_empty():
+        return rows.select(*KEY, patient_id=pl.lit(None, pl.Int64))
+    rows = _in_order(rows)
+    patients = rows.group_by(KEY).agg(_latest()).sort(KEY)
+    patients = patients.with_columns(
+        external_id="patient_key",
+        source_id=batch.source_id,
+        as_of=timing.as_of(pl.col("details_at")),
+    )
+    ids = patients.select(*KEY, patient_id=bulk.insert(Patient, patients))
+    timeline = _timeline(rows.join(ids, KEY, maintain_order="left"), timing)
+    bulk.insert(PatientRevision, timeline.with_columns(batch_id=batch.pk))
+    return ids
+
+
+def _timeline(rows: pl.DataFrame, timing: Timing) -> pl.DataFrame:
+    """In history, each row's details count as known from its booking, or else from its visit."""
+    mentioned = pl.coalesce(
+        "booked_at", timing.clocks.day_end(pl.col("booked_on")), timing.clocks.day_start(pl.col("day"))
+    )
+    rows = rows.select("patient_id", *DATED, known_from=timing.known(mentioned))
+    rows = rows.sort("patient_id", maintain_order=True).with_columns(
+        pl.col(*STOPS, "known_from").cum_max().over("patient_id")
+    )
+    rows = rows.with_columns(pl.col(DATED).forward_fill().over("patient_id"))
+    is_first = pl.col("patient_id").is_first_distinct()
+    is_news = pl.any_horizontal(pl.col(DATED).ne_missing(pl.col(DATED).shift()))
+    return (
+        rows.filter(is_first | is_news)
+        .with_columns(known_from=pl.when(is_first).then(ALWAYS).otherwise("known_from"))
+        .with_columns(known_until=pl.col("known_from").shift(-1).over("patient_id"))
+    )
+
+
+def _revise(patients: pl.DataFrame, batch: Batch, timing: Timing) -> None:
+    if patients.is_empty():
+        return
+    present = PatientRevision.objects.filter(known_until=None)
+    present.filter(patient__in=bulk.among(patients["patient_id"])).update(
+        known_until=timing.arrived_at
+    )
+    revisions = patients.select("patient_id", *DATED, known_from=timing.now, batch_id=batch.pk)
+    bulk.insert(PatientRevision, revisions)

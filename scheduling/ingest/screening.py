@@ -1,0 +1,72 @@
+"""Gives each row its place and id, and finds the problems that only other rows reveal."""
+
+import polars as pl
+
+from scheduling import bulk
+from scheduling.clock import INSTANT
+from scheduling.ingest.columns import REQUIRED
+from scheduling.ingest.delivery import Reading
+from scheduling.ingest.derived_ids import derive_ids
+from scheduling.ingest.directory import find_clinics
+from scheduling.ingest.local_times import localise
+from scheduling.ingest.problems import PROBLEM, flag
+from scheduling.models import Appointment, Batch
+from scheduling.statuses import RESCHEDULED
+
+ID = "appointment_id"
+MOST_ROWS_PER_ID = 100
+
+
+def screen(rows: pl.DataFrame, batch: Batch, reading: Reading) -> pl.DataFrame:
+    """Returns the rows in the order in which they were written."""
+    rows = _beside_held(_share_within_id(rows), batch)
+    rows = localise(find_clinics(rows, batch.source, reading), reading.timezone)
+    written = pl.coalesce("updated_at", pl.lit(batch.extracted_at, INSTANT))
+    # A file may list a moved booking's old slot after its new one.
+    rows = derive_ids(rows).sort(written, pl.col("status").ne_missing(RESCHEDULED), "line")
+
+    given = {"start": pl.col("day").is_not_null(), "status": pl.col("status").is_not_null()}
+    exists = pl.col("held_clinic_id").is_not_null()
+    if rows[ID].is_duplicated().any():
+        rows = _check_repeats(rows)
+        exists |= pl.all_horizontal(*given.values(), PROBLEM.is_null()).cum_max().over(ID)
+    for name in REQUIRED:
+        cause = f"{name} is missing, and we hold no appointment with this id."
+        rows = rows.with_columns(problem=flag(~exists & ~given[name], cause))
+    return rows
+
+
+def _share_within_id(rows: pl.DataFrame) -> pl.DataFrame:
+    if not rows[ID].drop_nulls().is_duplicated().any():
+        return rows
+    return rows.with_columns(
+        pl.when(pl.col(ID).is_not_null())
+        .then(pl.col(name).forward_fill().backward_fill().over(ID))
+        .otherwise(name)
+        for name in ("clinic", "patient_id")
+    )
+
+
+def _beside_held(rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
+    """A row that leaves something out relies on the appointment that we hold."""
+    partial = rows.filter(pl.any_horizontal(pl.col("clinic", "patient_id", *REQUIRED).is_null()))
+    appointments = Appointment.objects.filter(
+        external_id__in=bulk.among(partial[ID].drop_nulls()), source=batch.source, is_current=True
+    )
+    held = bulk.read(
+        appointments,
+        appointment_id="external_id",
+        held_clinic_id="clinic_id",
+        held_patient_id="patient_id",
+    )
+    return rows.join(held, ID, "left", maintain_order="left")
+
+
+def _check_repeats(rows: pl.DataFrame) -> pl.DataFrame:
+    crowded = pl.int_range(pl.len()).over(ID) >= MOST_ROWS_PER_ID
+    first = pl.col("patient_id", "line").first().over(ID, "updated_at").name.prefix("first_")
+    rows = rows.with_columns(
+        first, problem=flag(crowded, f"More than {MOST_ROWS_PER_ID} rows share this id.")
+    )
+    cause = pl.format("Line {} gives the same appointment id to another patient.", "first_line")
+    return rows.with_columns(problem=flag(pl.col("patient_id") != pl.col("first_patient_id"), cause))

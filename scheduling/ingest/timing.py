@@ -1,0 +1,54 @@
+"""When the facts in a batch count as known."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import polars as pl
+
+from scheduling.clock import ALWAYS, INSTANT, Clocks
+from scheduling.statuses import CALLED_OFF
+
+# A visit first heard of this long afterwards is history, whatever feed brings it.
+BACKLOG = timedelta(days=14)
+
+
+@dataclass(frozen=True)
+class Timing:
+    arrived_at: datetime
+    is_history: bool
+    extracted_at: datetime | None
+    clocks: Clocks
+
+    @property
+    def now(self) -> pl.Expr:
+        return pl.lit(self.arrived_at, INSTANT)
+
+    @property
+    def stated(self) -> pl.Expr:
+        """The time that the source gives for a row, if it gives one."""
+        return pl.coalesce("updated_at", pl.lit(self.extracted_at, INSTANT))
+
+    def as_of(self, stated: pl.Expr) -> pl.Expr:
+        """What later updates are ordered against. When history arrived says nothing about it."""
+        return stated if self.is_history else stated.fill_null(self.now)
+
+    def known(self, happened: pl.Expr, day: str = "day") -> pl.Expr:
+        backdated = (pl.col(day) < self.arrived_at.date() - BACKLOG) | self.is_history
+        return pl.when(backdated).then(pl.min_horizontal(happened, self.now)).otherwise(self.now)
+
+    def booking_made(self) -> pl.Expr:
+        return pl.coalesce(
+            "booked_at", self.clocks.day_end(pl.col("booked_on")), pl.lit(ALWAYS, INSTANT)
+        )
+
+    def change_made(self) -> pl.Expr:
+        return pl.coalesce("changed_at", self.clocks.day_end(pl.col("changed_on")))
+
+    def outcome_reached(self) -> pl.Expr:
+        called_off = pl.when(pl.col("status").is_in(CALLED_OFF)).then(self.change_made())
+        return pl.coalesce(called_off, self.clocks.day_end(pl.col("day")))
+
+    def corrected(self, known_from: str) -> pl.Expr:
+        """When a fact was superseded. A live feed never rewrites what we believed at the time."""
+        when = pl.min_horizontal(pl.coalesce("updated_at", known_from), self.now)
+        return pl.max_horizontal(when if self.is_history else self.now, known_from)

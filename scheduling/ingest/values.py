@@ -1,0 +1,155 @@
+"""Turns rows of text into typed values, noting what is wrong with each row that can't be read."""
+
+from collections.abc import Mapping
+from datetime import date
+
+import polars as pl
+
+from scheduling.ingest.columns import COLUMNS, EXTRA_PREFIX, LONGEST_TEXT, Column
+from scheduling.ingest.delivery import Reading
+from scheduling.ingest.problems import flag
+from scheduling.ingest.times import parse_times
+from scheduling.statuses import MEANINGS
+
+# What databases and spreadsheets write for nothing. Case matters: Null and Nan are names.
+NOTHING = ["", "NULL", "null", "\\N", "#N/A", "N/A", "n/a", "NaN", "nan", "NaT"]
+# These too, wherever they can't be a name.
+NOTHING_BUT_NAMES = [*NOTHING, "NA", "None", "none", "Null", "-", "unknown", "Unknown", "UNKNOWN"]
+FLAGS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
+    **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False),
+}
+WHO = {"patient": "patient", "clinic": "clinic", "provider": "clinic", "hospital": "clinic"}
+PLAIN_STATUSES = {
+    "scheduled": "booked",
+    "completed": "attended",
+    "did not attend": "no_show",
+    "dna": "no_show",
+    "canceled": "cancelled",
+}
+KINDS = {column.name: column.kind for column in COLUMNS}
+ROUNDED_BY_SPREADSHEET = r"^[0-9][.,][0-9]{1,5}E\+[0-9]+$"
+
+
+def tidy(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.select("line", *(tidied(rows, n) for n in ["problem", *KINDS, *_extras(rows)]))
+
+
+def tidied(rows: pl.DataFrame, name: str) -> pl.Expr:
+    """A column without padding or words for nothing. All null if the rows lack it."""
+    if name not in rows.columns:
+        return pl.lit(None, pl.String).alias(name)
+    blanks = {"text": NOTHING, "status": [""]}.get(KINDS.get(name, "text"), NOTHING_BUT_NAMES)
+    text = pl.col(name).cast(pl.String).str.strip_chars()
+    return pl.when(~text.is_in(blanks)).then(text)
+
+
+def parse_values(text: pl.DataFrame, reading: Reading, today: date) -> pl.DataFrame:
+    """A time becomes three columns: its clock reading, `<name>_is_utc` and `<name>_has_time`."""
+    values: list[pl.Series | pl.Expr] = []
+    problems = []
+    for column in COLUMNS:
+        given = text[column.name]
+        if column.kind in ("time", "date") or column.name == "deceased":
+            parsed = _dated(column, given, reading, today)
+        else:
+            parsed = given.to_frame().select(_plain(column, reading.statuses))
+        values += parsed.get_columns()
+        if parsed[column.name].null_count() > given.null_count():
+            unreadable = given.is_not_null() & parsed[column.name].is_null()
+            problems.append(flag(pl.lit(unreadable), _complaint(column)))
+
+    if extras := _extras(text):
+        named = {name.removeprefix(EXTRA_PREFIX): name for name in extras}
+        values.append(pl.struct(**named).struct.json_encode().alias("extras"))
+        too_long = pl.any_horizontal(pl.col(extras).str.len_chars() > LONGEST_TEXT)
+        problems.append(flag(too_long, f"An extra column is over {LONGEST_TEXT} characters."))
+    else:
+        values.append(pl.lit(None, pl.String).alias("extras"))
+
+    for problem in problems:
+        text = text.with_columns(problem=problem)
+    rows = text.select("line", "problem", *values)
+    return rows.with_columns(changed_by=pl.coalesce("changed_by", "status_by")).drop("status_by")
+
+
+def _extras(rows: pl.DataFrame) -> list[str]:
+    return sorted(name for name in rows.columns if name.startswith(EXTRA_PREFIX))
+
+
+def _plain(column: Column, statuses: Mapping[str, str]) -> list[pl.Expr]:
+    text = pl.col(column.name)
+    match column.kind:
+        case "flag":
+            return [_as_flag(text)]
+        case "who":
+            return [text.str.to_lowercase().replace_strict(WHO, default=None)]
+        case "status":
+            return _as_status(text, statuses)
+        case "number":
+            number = text.str.replace(r"^([0-9]+),([0-9]{1,2})$", "$1.$2")
+            number = number.cast(pl.Float64, strict=False)
+            whole = number.floor().cast(pl.Int64, strict=False)
+            return [pl.when(number.is_between(0, column.most)).then(whole)]
+    usable = (text.str.len_chars() <= LONGEST_TEXT) & ~text.str.contains("\0", literal=True)
+    if column.kind == "id":
+        usable &= ~text.str.contains(ROUNDED_BY_SPREADSHEET)
+    return [pl.when(usable).then(text)]
+
+
+def _as_flag(text: pl.Expr) -> pl.Expr:
+    return text.str.to_lowercase().replace_strict(FLAGS, default=None)
+
+
+def _as_status(text: pl.Expr, statuses: Mapping[str, str]) -> list[pl.Expr]:
+    def key(value: pl.Expr) -> pl.Expr:
+        # A value that is all punctuation, as some systems' are, stays as it is.
+        letters = value.str.to_lowercase().str.replace_all(r"[\s_-]", "")
+        return pl.when(letters != "").then(letters).otherwise(value)
+
+    known = {**{name: name for name in MEANINGS}, **PLAIN_STATUSES, **statuses}
+    keys = pl.DataFrame({"value": list(known)}).select(key(pl.col("value"))).to_series()
+    meanings = dict(zip(keys, (MEANINGS[meaning] for meaning in known.values()), strict=True))
+    return [
+        key(text)
+        .replace_strict({k: v[part] for k, v in meanings.items()}, default=None)
+        .alias(name)
+        for part, name in enumerate(["status", "status_by"])
+    ]
+
+
+def _dated(column: Column, text: pl.Series, reading: Reading, today: date) -> pl.DataFrame:
+    name, clock = column.name, pl.col("clock")
+    if reading.ignore_offsets or column.kind == "date":
+        text = text.str.replace(r"(:[0-9.]+)\s*(?:Z|[+-][0-9]{2}:?[0-9]{2})$", "$1")
+    latest = None if column.kind == "time" else today
+    times = parse_times(text, reading.date_order or "ymd", latest)
+    if column.kind == "flag":
+        died = pl.when(clock.is_not_null()).then(True)
+        return times.select(pl.coalesce(_as_flag(pl.col("text")), died).alias(name))
+    if column.kind == "date":
+        return times.select(clock.dt.date().alias(name))
+    return times.select(
+        clock.alias(name),
+        pl.col("is_utc").alias(f"{name}_is_utc"),
+        (pl.col("has_time") & (name not in reading.dates_only)).alias(f"{name}_has_time"),
+    )
+
+
+def _complaint(column: Column) -> pl.Expr:
+    text = pl.col(column.name)
+    expected = {
+        "time": "is not a date and time. Write it like 2027-03-09 14:30",
+        "date": "is not a date. Write it like 1980-03-09",
+        "flag": "is neither yes nor no",
+        "number": f"is not a number from 0 to {column.most}",
+        "who": "is neither patient nor clinic",
+        "status": "is not known. Add it to the source's status map or the import profile",
+    }.get(column.kind, f"is over {LONGEST_TEXT} characters, or is not text")
+    reason = (
+        pl.when(text.str.contains(ROUNDED_BY_SPREADSHEET) & (column.kind == "id"))
+        .then(pl.lit("was rounded by a spreadsheet. Format the column as text and export it again"))
+        .otherwise(pl.lit(expected))
+    )
+    shown = text.str.head(40).str.replace_all(r"\p{Cc}", " ")
+    return pl.format(column.name + " “{}” {}.", shown, reason)

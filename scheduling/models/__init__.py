@@ -1,0 +1,26 @@
+from scheduling.models.appointments import Appointment, AppointmentRevision, Outcome
+from scheduling.models.batches import Batch, Rejection
+from scheduling.models.clinics import Clinic, ClinicCode, Closure, Provider, Specialty, VisitType
+from scheduling.models.engagement import EngagementEvent
+from scheduling.models.patients import Patient, PatientMerge, PatientRevision
+from scheduling.models.sources import ApiKey, Source
+
+__all__ = [
+    "ApiKey",
+    "Appointment",
+    "AppointmentRevision",
+    "Batch",
+    "Clinic",
+    "ClinicCode",
+    "Closure",
+    "EngagementEvent",
+    "Outcome",
+    "Patient",
+    "PatientMerge",
+    "PatientRevision",
+    "Provider",
+    "Rejection",
+    "Source",
+    "Specialty",
+    "VisitType",
+]

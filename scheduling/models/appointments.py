@@ -1,0 +1,144 @@
+from datetime import datetime
+from typing import Any, Self
+from zoneinfo import ZoneInfo
+
+from django.db import models
+from django.db.models import Q
+from django.utils.formats import date_format, time_format
+from django.utils.translation import gettext_lazy as _
+
+from scheduling.models.batches import Batch
+from scheduling.models.clinics import Clinic, Provider, VisitType
+from scheduling.models.facts import Fact
+from scheduling.models.patients import Patient
+from scheduling.models.sources import Source
+from scheduling.statuses import OUTCOME_CHOICES, ChangedBy, Status
+
+
+class Booking(models.Model):
+    """What a source says about a slot, apart from how it turned out."""
+
+    patient = models.ForeignKey(Patient, models.PROTECT, related_name="%(class)ss")
+    clinic = models.ForeignKey(Clinic, models.PROTECT, related_name="%(class)ss", db_index=False)
+    provider = models.ForeignKey(
+        Provider, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    visit_type = models.ForeignKey(
+        VisitType, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    # Dates are the clinic's own. The instant beside each is null when only the date is known.
+    day = models.DateField(_("day"))
+    start = models.DateTimeField(_("start"), null=True)
+    booked_on = models.DateField(_("booked on"), null=True)
+    booked_at = models.DateTimeField(_("booked at"), null=True)
+    booked_via = models.CharField(_("booked via"), max_length=200, blank=True)
+    duration_minutes = models.PositiveSmallIntegerField(_("minutes"), null=True)
+    rescheduled_from = models.CharField(_("rescheduled from"), max_length=200, blank=True)
+    walk_in = models.BooleanField(_("walk-in"), null=True)
+    age = models.PositiveSmallIntegerField(_("age"), null=True)
+    extras = models.JSONField(_("extra columns"), null=True)
+    previous = models.ForeignKey(
+        "Appointment", models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="+", db_index=False)
+
+    class Meta:
+        abstract = True
+
+
+class AppointmentQuerySet(models.QuerySet["Appointment"]):
+    def visible_to(self, user: Any) -> Self:
+        return self.filter(clinic__in=Clinic.objects.visible_to(user))
+
+
+class Appointment(Booking):
+    """One booking of one slot. A move closes it and opens a successor with the same id."""
+
+    source = models.ForeignKey(Source, models.PROTECT, related_name="+", db_index=False)
+    external_id = models.CharField(_("appointment id"), max_length=200)
+    is_current = models.BooleanField(_("current slot"), default=True)
+    # The present outcome, repeated here for lists. Only ingest writes either.
+    status = models.CharField(_("status"), max_length=20, choices=Status)
+    confirmed_at = models.DateTimeField(_("confirmed at"), null=True)
+    updated_at = models.DateTimeField(_("updated in source"), null=True)
+    # An update from before this time is out of date.
+    as_of = models.DateTimeField(null=True)
+    known_from = models.DateTimeField(_("known from"))
+
+    objects = AppointmentQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = _("appointment")
+        indexes = [
+            models.Index(fields=["clinic", "day"], name="clinic_diary"),
+            models.Index(fields=["external_id"], condition=Q(is_current=False), name="closed_slots"),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["external_id", "source"],
+                condition=Q(is_current=True),
+                name="appointment_has_one_current_slot",
+            ),
+            models.CheckConstraint(
+                condition=Q(status__in=Status.values), name="appointment_status_is_known"
+            ),
+            models.CheckConstraint(
+                condition=Q(is_current=True) | ~Q(status=Status.BOOKED),
+                name="replaced_slot_is_not_booked",
+            ),
+            models.CheckConstraint(
+                condition=Q(booked_at=None) | Q(booked_on__isnull=False),
+                name="booking_time_has_a_date",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return _("Appointment %s") % self.external_id
+
+    def local(self, instant: datetime) -> datetime:
+        return instant.astimezone(ZoneInfo(self.clinic.timezone))
+
+    @property
+    def when(self) -> str:
+        day = date_format(self.day, "D j M Y")
+        return f"{day}, {time_format(self.local(self.start), 'H:i')}" if self.start else day
+
+
+class AppointmentRevision(Fact, Booking):
+    """What we held about a booking before the source corrected it."""
+
+    appointment = models.ForeignKey(Appointment, models.CASCADE, related_name="revisions")
+
+    class Meta(Fact.Meta):
+        indexes = [models.Index(fields=["clinic", "day"], name="revised_clinic_diary")]
+
+    def __str__(self) -> str:
+        return f"Booking until {self.known_until}"
+
+
+class Outcome(Fact):
+    appointment = models.ForeignKey(Appointment, models.CASCADE, related_name="outcomes")
+    status = models.CharField(_("outcome"), max_length=20, choices=OUTCOME_CHOICES)
+    changed_on = models.DateField(_("changed on"), null=True)
+    changed_at = models.DateTimeField(_("changed at"), null=True)
+    changed_by = models.CharField(_("changed by"), max_length=10, choices=ChangedBy, blank=True)
+    arrived_at = models.DateTimeField(_("arrived at"), null=True)
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="+", db_index=False)
+
+    class Meta(Fact.Meta):
+        verbose_name = _("outcome")
+        constraints = [
+            *Fact.Meta.constraints,
+            models.UniqueConstraint(
+                fields=["appointment"],
+                condition=Q(known_until=None),
+                name="appointment_has_one_present_outcome",
+            ),
+            models.CheckConstraint(
+                condition=Q(status__in=[value for value, _label in OUTCOME_CHOICES]),
+                name="outcome_status_is_known",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.get_status_display()

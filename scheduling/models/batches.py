@@ -1,0 +1,58 @@
+from django.db import models
+from django.db.models import F, Q
+from django.utils.translation import gettext_lazy as _
+
+from scheduling.models.sources import Source
+
+
+class Batch(models.Model):
+    """One delivery of records, and who made it. Every fact from a source points to its batch."""
+
+    class Channel(models.TextChoices):
+        FILE = "file", _("File")
+        API = "api", _("API")
+        ADMIN = "admin", _("Admin form")
+
+    source = models.ForeignKey(Source, models.PROTECT, related_name="batches")
+    channel = models.CharField(_("channel"), max_length=10, choices=Channel)
+    actor = models.CharField(_("by"), max_length=200)
+    file_name = models.CharField(_("file"), max_length=255, blank=True)
+    is_history = models.BooleanField(_("history"))
+    extracted_at = models.DateTimeField(_("extracted"), null=True)
+    started_at = models.DateTimeField(_("started"))
+    progressed_at = models.DateTimeField(_("last progress"), db_index=True)
+    finished_at = models.DateTimeField(_("finished"), null=True)
+    rows = models.PositiveIntegerField(_("rows"))
+    created = models.PositiveIntegerField(_("created"), default=0)
+    updated = models.PositiveIntegerField(_("updated"), default=0)
+    unchanged = models.PositiveIntegerField(_("unchanged"), default=0)
+    rejected = models.PositiveIntegerField(_("rejected"), default=0)
+
+    class Meta:
+        verbose_name = _("import")
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(finished_at=None)
+                | Q(rows=F("created") + F("updated") + F("unchanged") + F("rejected")),
+                name="finished_batch_accounts_for_every_row",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.file_name or f"{self.get_channel_display()} {self.pk}"
+
+
+class Rejection(models.Model):
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="rejections")
+    line = models.PositiveIntegerField(_("line"))
+    cause = models.TextField(_("cause"))
+    row = models.JSONField(_("row"))
+    is_held = models.BooleanField(
+        _("held for review"), help_text=_("Readable, but at odds with what we hold.")
+    )
+
+    class Meta:
+        verbose_name = _("rejected row")
+
+    def __str__(self) -> str:
+        return _("Line %s") % self.line

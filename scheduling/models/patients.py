@@ -1,0 +1,113 @@
+from typing import Any, Self
+
+from django.db import models
+from django.db.models import Exists, F, OuterRef, Q
+from django.utils.translation import gettext_lazy as _
+
+from scheduling.models.batches import Batch
+from scheduling.models.facts import Fact
+from scheduling.models.sources import Source
+
+
+class DatedDetails(models.Model):
+    """The details that can feed a score or decide who may be called."""
+
+    birth_date = models.DateField(_("birth date"), null=True, blank=True)
+    sex = models.CharField(_("sex"), max_length=200, blank=True)
+    language = models.CharField(_("language"), max_length=200, blank=True)
+    interpreter = models.BooleanField(_("needs an interpreter"), null=True, blank=True)
+    insurance = models.CharField(_("insurance"), max_length=200, blank=True)
+    postcode = models.CharField(_("postcode"), max_length=200, blank=True)
+    deceased = models.BooleanField(_("deceased"), null=True, blank=True)
+    do_not_contact = models.BooleanField(_("do not contact"), null=True, blank=True)
+
+    class Meta:
+        abstract = True
+
+
+class PatientQuerySet(models.QuerySet["Patient"]):
+    def visible_to(self, user: Any) -> Self:
+        if user.has_perm("scheduling.see_every_clinic"):
+            return self
+        visits = self.model.appointments.field.model.objects.visible_to(user)
+        return self.filter(Exists(visits.filter(patient=OuterRef("pk"))))
+
+
+class Patient(DatedDetails):
+    """One source's record of a person, as it stands now. Merges join a person's records."""
+
+    source = models.ForeignKey(Source, models.PROTECT, related_name="+", db_index=False)
+    external_id = models.CharField(_("patient id"), max_length=200)
+    # A visit that names no patient gets a record of its own, under the appointment's id.
+    has_own_id = models.BooleanField(default=True, editable=False)
+    record_number = models.CharField(_("record number"), max_length=200, blank=True)
+    given_name = models.CharField(_("given name"), max_length=200, blank=True)
+    family_name = models.CharField(_("family name"), max_length=200, blank=True)
+    phone = models.CharField(_("phone"), max_length=200, blank=True)
+    email = models.CharField(_("e-mail"), max_length=200, blank=True)
+    as_of = models.DateTimeField(null=True, editable=False)
+    # Told to our own staff. Kept apart from `do_not_contact` so that no import can lift it.
+    opted_out_at = models.DateTimeField(_("asked not to be called"), null=True, editable=False)
+    # Where the current merges lead, kept here so that lists need no recursive query.
+    survivor = models.ForeignKey(
+        "self", models.PROTECT, null=True, related_name="+", db_index=False, editable=False
+    )
+
+    objects = PatientQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = _("patient")
+        indexes = [
+            models.Index(
+                fields=["survivor"], condition=Q(survivor__isnull=False), name="merged_patients"
+            )
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["external_id", "source", "has_own_id"], name="patient_is_unique_in_source"
+            )
+        ]
+
+    def __str__(self) -> str:
+        if name := f"{self.given_name} {self.family_name}".strip():
+            return name
+        if self.has_own_id or self.record_number:
+            return _("Patient %s") % (self.record_number or self.external_id)
+        return _("Patient of appointment %s") % self.external_id
+
+    def records(self) -> PatientQuerySet:
+        """Every record of this person."""
+        person = self.survivor_id or self.pk
+        return Patient.objects.filter(Q(pk=person) | Q(survivor=person))
+
+
+class PatientRevision(Fact, DatedDetails):
+    """A patient's dated details over one period, the present one included."""
+
+    patient = models.ForeignKey(Patient, models.CASCADE, related_name="revisions")
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="+", db_index=False)
+
+    def __str__(self) -> str:
+        return f"Details from {self.known_from}"
+
+
+class PatientMerge(Fact):
+    duplicate = models.ForeignKey(Patient, models.PROTECT, related_name="+")
+    survivor = models.ForeignKey(Patient, models.PROTECT, related_name="+")
+    merged_by = models.CharField(_("merged by"), max_length=200)
+    undone_by = models.CharField(_("undone by"), max_length=200, blank=True)
+
+    class Meta(Fact.Meta):
+        verbose_name = _("patient merge")
+        constraints = [
+            *Fact.Meta.constraints,
+            models.CheckConstraint(
+                condition=~Q(duplicate=F("survivor")), name="merge_joins_two_records"
+            ),
+            models.UniqueConstraint(
+                fields=["duplicate"], condition=Q(known_until=None), name="record_is_merged_once"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return _("Merge %s") % self.pk

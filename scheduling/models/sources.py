@@ -1,0 +1,68 @@
+import hashlib
+
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from scheduling.places import default_zone, zone_choices
+from scheduling.statuses import MEANINGS
+
+
+def validate_status_map(statuses: object) -> None:
+    if not isinstance(statuses, dict) or any(
+        not isinstance(meaning, str) or meaning not in MEANINGS for meaning in statuses.values()
+    ):
+        raise ValidationError(
+            _('Write it like {"DNA": "no_show"}, using these meanings: %s.') % ", ".join(MEANINGS)
+        )
+
+
+class Source(models.Model):
+    """A system that feeds us. Its ids mean nothing outside it."""
+
+    name = models.CharField(_("name"), max_length=100, unique=True)
+    timezone = models.CharField(
+        _("time zone"),
+        max_length=64,
+        choices=zone_choices,
+        default=default_zone,
+        help_text=_("Given to the clinics that this source creates."),
+    )
+    statuses = models.JSONField(
+        _("status map"),
+        default=dict,
+        blank=True,
+        validators=[validate_status_map],
+        help_text=_('What its own status values mean, for example {"DNA": "no_show"}.'),
+    )
+    is_simulated = models.BooleanField(_("simulated"), default=False, editable=False)
+    first_loaded_at = models.DateTimeField(_("first loaded"), null=True, editable=False)
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name = _("source")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class ApiKey(models.Model):
+    source = models.ForeignKey(Source, models.CASCADE, related_name="api_keys")
+    name = models.CharField(_("name"), max_length=100, help_text=_("Who or what will use it."))
+    prefix = models.CharField(_("starts with"), max_length=16, editable=False)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    created_at = models.DateTimeField(_("created"), auto_now_add=True)
+    created_by = models.CharField(_("created by"), max_length=200, editable=False)
+    revoked_at = models.DateTimeField(_("revoked"), null=True, editable=False)
+    revoked_by = models.CharField(_("revoked by"), max_length=200, editable=False, blank=True)
+
+    class Meta:
+        verbose_name = _("API key")
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.prefix}…)"
+
+    @staticmethod
+    def digest_of(token: str) -> str:
+        # A token is 256 random bits, so a slow password hash would add nothing.
+        return hashlib.sha256(token.encode()).hexdigest()

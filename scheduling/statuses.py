@@ -1,0 +1,36 @@
+"""The words for what became of an appointment."""
+
+from django.db.models import TextChoices
+from django.utils.translation import gettext_lazy as _
+
+
+class Status(TextChoices):
+    BOOKED = "booked", _("Booked")
+    ATTENDED = "attended", _("Attended")
+    ATTENDED_LATE = "attended_late", _("Attended late")
+    LATE_NOT_SEEN = "late_not_seen", _("Too late to be seen")
+    LEFT_UNSEEN = "left_unseen", _("Left before being seen")
+    NO_SHOW = "no_show", _("No-show")
+    CANCELLED = "cancelled", _("Cancelled")
+    RESCHEDULED = "rescheduled", _("Rescheduled")
+    ENTERED_IN_ERROR = "entered_in_error", _("Entered in error")
+
+
+class ChangedBy(TextChoices):
+    PATIENT = "patient", _("Patient")
+    CLINIC = "clinic", _("Clinic")
+
+
+# Plain strings, because Polars reads an enum member as a type of its own.
+BOOKED = Status.BOOKED.value
+RESCHEDULED = Status.RESCHEDULED.value
+CAME = [Status.ATTENDED.value, Status.ATTENDED_LATE.value, Status.LEFT_UNSEEN.value]
+ABSENT = [Status.NO_SHOW.value, Status.LATE_NOT_SEEN.value]
+CALLED_OFF = [Status.CANCELLED.value, RESCHEDULED]
+OUTCOME_CHOICES = [(value, label) for value, label in Status.choices if value != BOOKED]
+
+# What a source's status value can be mapped to: a status and, where the value tells, who did it.
+MEANINGS: dict[str, tuple[str, str | None]] = {
+    **{status: (status, None) for status in Status.values},
+    **{f"{status}_by_{who}": (status, who) for status in CALLED_OFF for who in ChangedBy.values},
+}
