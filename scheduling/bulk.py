@@ -11,13 +11,12 @@ from typing import Any
 import polars as pl
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
-from django.db.models import Field, Model, QuerySet
-from django.db.models.expressions import RawSQL
+from django.db.models import BooleanField, Field, Func, Model, QuerySet
 
 from scheduling.clock import INSTANT
 
 # Raw SQL here is built from quoted model metadata. Every value travels as a parameter.
-# ruff: noqa: S608, S611
+# ruff: noqa: S608
 
 BLOCK_BYTES = 32 * 2**20
 BLOCK_ROWS = 100_000
@@ -32,15 +31,23 @@ DTYPES: dict[str, Any] = {
 }
 
 
-def among(values: Iterable[int] | Iterable[str]) -> RawSQL:
-    """The right-hand side of an `__in` lookup, for any number of values."""
-    items = values.to_list() if isinstance(values, pl.Series) else list(values)
-    if not _on_postgresql():
-        return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(items)])
-    if not items:
-        return RawSQL("NULL", [])
-    kind = "text" if isinstance(items[0], str) else "bigint"
-    return RawSQL(f"SELECT json_array_elements_text(%s::json)::{kind}", [json.dumps(items)])
+class Among(Func):
+    """A filter like `field__in`, for any number of values."""
+
+    output_field = BooleanField()
+
+    def __init__(self, field: str, values: Iterable[int] | Iterable[str]) -> None:
+        super().__init__(field)
+        self.values = values.to_list() if isinstance(values, pl.Series) else list(values)
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        sql, params = compiler.compile(self.source_expressions[0])
+        return f"{sql} IN (SELECT value FROM json_each(%s))", [*params, json.dumps(self.values)]
+
+    def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        # A constant array is hashed or looked up by index. A subquery can become a nested loop.
+        sql, params = compiler.compile(self.source_expressions[0])
+        return f"{sql} = ANY(%s)", [*params, self.values]
 
 
 def read(queryset: QuerySet, *fields: str, **renamed: str) -> pl.DataFrame:

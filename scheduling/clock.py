@@ -7,8 +7,9 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 INSTANT = pl.Datetime("us", "UTC")
-# Stands for "since before any scoring moment".
+# Before, and after, any scoring moment.
 ALWAYS = datetime(1900, 1, 1, tzinfo=UTC)
+FOREVER = datetime(2900, 1, 1, tzinfo=UTC)
 
 
 def first_instant(day: date, zone: str) -> datetime:

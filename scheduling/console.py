@@ -2,10 +2,12 @@
 
 import getpass
 import json
+import os
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
@@ -76,3 +78,11 @@ def short_name(text: str) -> str:
     if not 1 <= len(text.strip()) <= 100:
         raise ArgumentTypeError("a name has 1 to 100 characters")
     return text.strip()
+
+
+def output_path(text: str) -> Path:
+    """Checked before the work starts, not after it."""
+    path = Path(text)
+    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise ArgumentTypeError(f"can't write a file at {text}")
+    return path

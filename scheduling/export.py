@@ -8,7 +8,7 @@ from django.db.models import FilteredRelation, Q, QuerySet
 
 from scheduling import bulk
 from scheduling.clock import Clocks
-from scheduling.ingest.columns import COLUMNS, DATE_OF, EXTRA_PREFIX, NAMES, TIMES
+from scheduling.columns import COLUMNS, DATE_OF, EXTRA_PREFIX, NAMES, TIMES
 from scheduling.ingest.patients import DETAILS as PATIENT_DETAILS
 from scheduling.ingest.rules import OUTCOME
 from scheduling.models import Appointment, ClinicCode
@@ -54,8 +54,8 @@ def csv_blocks(appointments: QuerySet[Appointment]) -> Iterator[str]:
     extras = sorted({name for held in index["extras"].drop_nulls().unique() for name in json.loads(held)})
     texts = [column.name for column in COLUMNS if column.kind in ("id", "text")]
     for first in range(0, max(len(index), 1), BLOCK_ROWS):
-        ids = bulk.among(index["id"].slice(first, BLOCK_ROWS))
-        rows = standard_rows(Appointment.objects.filter(pk__in=ids)).with_columns(
+        block = bulk.Among("id", index["id"].slice(first, BLOCK_ROWS))
+        rows = standard_rows(Appointment.objects.filter(block)).with_columns(
             *(guarded(pl.col(name)) for name in texts),
             *(
                 guarded(pl.col("extras").str.json_path_match(f"$.{name}")).alias(EXTRA_PREFIX + name)

@@ -7,7 +7,7 @@ import polars as pl
 
 from scheduling.imports.profiles import Profile
 from scheduling.ingest import Refused
-from scheduling.ingest.columns import EXTRA_PREFIX, NAMES, REQUIRED
+from scheduling.columns import EXTRA_PREFIX, NAMES, REQUIRED
 from scheduling.spreadsheets import unguarded
 
 

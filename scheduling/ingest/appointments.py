@@ -55,7 +55,7 @@ def _result() -> pl.Expr:
 
 def _beside_held(rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
     named = Appointment.objects.filter(
-        external_id__in=bulk.among(rows[ID].unique()), source=batch.source
+        bulk.Among("external_id", rows[ID].unique()), source=batch.source
     )
     present = FilteredRelation("outcomes", condition=Q(outcomes__known_until=None))
     held = bulk.read(

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from scheduling.ingest.columns import TIMES
+from scheduling.columns import TIMES
 from scheduling.ingest.delivery import Reading
 from scheduling.ingest.times import detect_date_order
 from scheduling.ingest.values import tidy, tidied

@@ -3,7 +3,7 @@
 import polars as pl
 
 from scheduling.clock import Clocks
-from scheduling.ingest.columns import DATE_OF, TIMES
+from scheduling.columns import DATE_OF, TIMES
 from scheduling.ingest.problems import flag
 
 

@@ -33,14 +33,14 @@ def link_patients(
         # Details are read when a file is extracted, however old the appointment's own last change.
         details_at=pl.coalesce(pl.lit(timing.extracted_at, INSTANT), "updated_at"),
     ).drop("patient_id")
-    keys = bulk.among(rows["patient_key"].drop_nulls().unique())
-    held = _read(Patient.objects.filter(external_id__in=keys, source=batch.source))
+    keys = bulk.Among("external_id", rows["patient_key"].drop_nulls().unique())
+    held = _read(Patient.objects.filter(keys, source=batch.source))
     new = rows.drop_nulls("patient_key").join(held, KEY, "anti")
     ids = pl.concat([held.select(*KEY, "patient_id"), _create(new, batch, timing)])
     rows = rows.join(ids, KEY, "left", maintain_order="left")
 
     if len(unnamed := rows.filter(pl.col("patient_id").is_null())):
-        others = Patient.objects.filter(pk__in=bulk.among(unnamed["held_patient_id"]))
+        others = Patient.objects.filter(bulk.Among("pk", unnamed["held_patient_id"]))
         held = pl.concat([held, _read(others)]).unique("patient_id")
     return rows.with_columns(patient_id=pl.coalesce("patient_id", "held_patient_id")), held
 
@@ -101,7 +101,7 @@ def _is_stale(rows: pl.DataFrame, timing: Timing) -> pl.Expr:
     older = pl.col("details_at") < pl.col("was_as_of")
     if timing.is_history:
         # Undated history must not replace the details that came with a later visit.
-        visits = Appointment.objects.filter(patient__in=bulk.among(rows["patient_id"].unique()))
+        visits = Appointment.objects.filter(bulk.Among("patient", rows["patient_id"].unique()))
         last = bulk.read(visits.values("patient").annotate(last=Max("day")), "patient", "last")
         last_day = pl.col("patient_id").replace_strict(last["patient"], last["last"], default=None)
         older = older.fill_null(pl.col("day") < last_day)
@@ -147,7 +147,7 @@ def _revise(patients: pl.DataFrame, batch: Batch, timing: Timing) -> None:
     if patients.is_empty():
         return
     present = PatientRevision.objects.filter(known_until=None)
-    present.filter(patient__in=bulk.among(patients["patient_id"])).update(
+    present.filter(bulk.Among("patient", patients["patient_id"])).update(
         known_until=timing.arrived_at
     )
     revisions = patients.select("patient_id", *DATED, known_from=timing.now, batch_id=batch.pk)

@@ -42,6 +42,8 @@ def ingest(
         with transaction.atomic():
             results.append(_apply(text, rows, batch or _open_batch(delivery), reading))
             transaction.set_rollback(dry_run)
+        if len(results) == 1 and len(delivery.rows) > CHUNK_ROWS and batch and batch.is_history:
+            bulk.refresh_statistics(Appointment, Outcome, Patient)
         if on_progress:
             on_progress(len(rows))
 

@@ -7,7 +7,7 @@ import json
 
 import polars as pl
 
-from scheduling.ingest.columns import DATE_OF
+from scheduling.columns import DATE_OF
 from scheduling.ingest.timing import Timing
 from scheduling.statuses import ABSENT, BOOKED, CALLED_OFF, CAME, RESCHEDULED
 

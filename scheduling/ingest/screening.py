@@ -4,7 +4,7 @@ import polars as pl
 
 from scheduling import bulk
 from scheduling.clock import INSTANT
-from scheduling.ingest.columns import REQUIRED
+from scheduling.columns import REQUIRED
 from scheduling.ingest.delivery import Reading
 from scheduling.ingest.derived_ids import derive_ids
 from scheduling.ingest.directory import find_clinics
@@ -51,7 +51,7 @@ def _beside_held(rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
     """A row that leaves something out relies on the appointment that we hold."""
     partial = rows.filter(pl.any_horizontal(pl.col("clinic", "patient_id", *REQUIRED).is_null()))
     appointments = Appointment.objects.filter(
-        external_id__in=bulk.among(partial[ID].drop_nulls()), source=batch.source, is_current=True
+        bulk.Among("external_id", partial[ID].drop_nulls()), source=batch.source, is_current=True
     )
     held = bulk.read(
         appointments,

@@ -37,9 +37,9 @@ class Timing:
         return pl.when(backdated).then(pl.min_horizontal(happened, self.now)).otherwise(self.now)
 
     def booking_made(self) -> pl.Expr:
-        return pl.coalesce(
-            "booked_at", self.clocks.day_end(pl.col("booked_on")), pl.lit(ALWAYS, INSTANT)
-        )
+        walked_in = pl.when("walk_in").then(self.clocks.day_end(pl.col("day")))
+        booked_on = self.clocks.day_end(pl.col("booked_on"))
+        return pl.coalesce("booked_at", booked_on, walked_in, pl.lit(ALWAYS, INSTANT))
 
     def change_made(self) -> pl.Expr:
         return pl.coalesce("changed_at", self.clocks.day_end(pl.col("changed_on")))

@@ -5,7 +5,7 @@ from datetime import date
 
 import polars as pl
 
-from scheduling.ingest.columns import COLUMNS, EXTRA_PREFIX, LONGEST_TEXT, Column
+from scheduling.columns import COLUMNS, EXTRA_PREFIX, LONGEST_TEXT, Column
 from scheduling.ingest.delivery import Reading
 from scheduling.ingest.problems import flag
 from scheduling.ingest.times import parse_times

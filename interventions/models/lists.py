@@ -1,0 +1,158 @@
+from typing import Any, Self
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Count, Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from interventions.models.teams import Team
+from interventions.queues import CALL_QUEUES, Queue, Reason
+from risk.models import RiskModel, Score
+from scheduling.models import Appointment, Patient
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def published(self) -> Self:
+        return self.filter(published_at__isnull=False)
+
+
+class Run(models.Model):
+    """One team's night. Its list exists whole, once `published_at` is set, or not at all."""
+
+    team = models.ForeignKey(Team, models.PROTECT, related_name="runs", db_index=False)
+    date = models.DateField(_("date"))
+    is_replay = models.BooleanField(_("replay"))
+    started_at = models.DateTimeField(_("last started"))
+    started_by = models.CharField(_("started by"), max_length=200)
+    error = models.CharField(_("error"), max_length=200, blank=True)
+    published_at = models.DateTimeField(_("published"), null=True)
+    moment = models.DateTimeField(_("scored as of"), null=True)
+    model = models.ForeignKey(RiskModel, models.PROTECT, null=True, related_name="+")
+    # On a closed day, the list is for the next working day.
+    list_day = models.DateField(_("list for"), null=True)
+    first_day = models.DateField(_("visits from"), null=True)
+    last_day = models.DateField(_("visits to"), null=True)
+    nights_missed = models.PositiveIntegerField(_("nights missed before it"), default=0)
+    scored = models.PositiveIntegerField(_("scored"), default=0)
+    outreach = models.PositiveIntegerField(_("outreach"), default=0)
+    investigate = models.PositiveIntegerField(_("investigate"), default=0)
+
+    objects = RunQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = _("nightly run")
+        constraints = [
+            models.UniqueConstraint(fields=["team", "date"], name="team_runs_once_a_date"),
+            models.CheckConstraint(
+                condition=Q(published_at=None) | Q(moment__isnull=False, list_day__isnull=False),
+                name="published_run_has_a_list_day",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.team}, {self.date}"
+
+    def count_decisions(self) -> None:
+        patients = {q.value: Count("item", distinct=True, filter=Q(queue=q)) for q in CALL_QUEUES}
+        for name, total in self.decisions.aggregate(scored=Count("pk"), **patients).items():
+            setattr(self, name, total)
+
+
+class WorkItemQuerySet(models.QuerySet["WorkItem"]):
+    def visible_to(self, user: Any) -> Self:
+        return self.filter(team__in=Team.objects.visible_to(user))
+
+    def unfinished(self) -> Self:
+        return self.filter(state__in=[WorkItem.State.OPEN, WorkItem.State.CLAIMED])
+
+    def being_called(self) -> Self:
+        return self.filter(state=WorkItem.State.CLAIMED, claimed_until__gt=timezone.now())
+
+    def set_down(self, state: str) -> int:
+        return self.update(state=state, claimed_by=None, claimed_until=None)
+
+
+class WorkItem(models.Model):
+    """One patient in one team's queue. It stays from night to night until it is finished."""
+
+    class State(models.TextChoices):
+        OPEN = "open", _("To call")
+        CLAIMED = "claimed", _("Being called")
+        DONE = "done", _("Done")
+        EXPIRED = "expired", _("Expired")
+        REPLAY = "replay", _("Replay")
+
+    team = models.ForeignKey(Team, models.PROTECT, related_name="items", db_index=False)
+    patient = models.ForeignKey(Patient, models.CASCADE, related_name="work_items")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="items", verbose_name=_("latest run"))
+    queue = models.CharField(_("queue"), max_length=20, choices=Queue)
+    state = models.CharField(_("state"), max_length=10, choices=State)
+    claimed_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
+    claimed_until = models.DateTimeField(null=True)
+    attempts = models.PositiveSmallIntegerField(_("attempts"), default=0)
+    retry_at = models.DateTimeField(_("try again from"), null=True)
+
+    objects = WorkItemQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = _("worklist")
+        verbose_name_plural = _("worklist")
+        constraints = [
+            models.UniqueConstraint(
+                fields=["team", "patient"],
+                condition=Q(state__in=["open", "claimed"]),
+                name="patient_waits_once_in_a_team",
+            ),
+            models.UniqueConstraint(
+                fields=["patient"], condition=Q(state="claimed"), name="patient_has_one_caller"
+            ),
+            models.CheckConstraint(
+                condition=Q(state="claimed", claimed_by__isnull=False, claimed_until__isnull=False)
+                | (~Q(state="claimed") & Q(claimed_by=None, claimed_until=None)),
+                name="claim_has_a_caller_and_an_end",
+            ),
+            models.CheckConstraint(
+                condition=Q(queue__in=CALL_QUEUES), name="work_item_is_in_a_call_queue"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return _("Work item %s") % self.pk
+
+    @property
+    def caller(self) -> Any:
+        """Whoever holds a claim that has not run out."""
+        holds = self.claimed_until and self.claimed_until > timezone.now()
+        return self.claimed_by if holds else None
+
+    @property
+    def is_resting(self) -> bool:
+        return bool(self.retry_at and self.retry_at > timezone.now())
+
+
+class Decision(models.Model):
+    """What a run did with one appointment, and why."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="decisions", db_index=False)
+    appointment = models.ForeignKey(Appointment, models.CASCADE, related_name="decisions")
+    score = models.OneToOneField(Score, models.CASCADE, related_name="+")
+    queue = models.CharField(_("queue"), max_length=20, choices=Queue)
+    reason = models.CharField(_("why"), max_length=20, choices=Reason)
+    item = models.ForeignKey(WorkItem, models.CASCADE, null=True, related_name="decisions")
+
+    class Meta:
+        verbose_name = _("decision")
+        constraints = [
+            models.UniqueConstraint(fields=["run", "appointment"], name="run_decides_a_visit_once"),
+            models.CheckConstraint(
+                condition=Q(queue=Queue.STANDARD, item=None)
+                | Q(queue__in=CALL_QUEUES, item__isnull=False),
+                name="listed_visit_has_a_work_item",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return _("Decision %s") % self.pk

@@ -1,0 +1,95 @@
+"""One team's night, from the diary to the list."""
+
+import logging
+from datetime import date
+
+import polars as pl
+from django.db.models import Q
+from django.utils import timezone
+
+from interventions.eligibility import with_exclusion
+from interventions.models import Run, Team, WorkItem
+from interventions.publishing import publish
+from interventions.queues import Queue, Reason
+from interventions.routing import IS_ELIGIBLE, route
+from interventions.windows import window_for
+from risk.baselines import compute_baselines
+from risk.features import compute_features
+from risk.loading import load_for_scoring
+from risk.scoring import Scorer
+from scheduling import bulk
+from scheduling.clock import first_instant
+
+logger = logging.getLogger(__name__)
+
+
+def run_night(team: Team, day: date, *, by: str) -> Run:
+    """Makes the team's list for today, or replays a past day. A failure is recorded, not raised.
+
+    Running today again keeps what was decided, and adds the visits that have arrived since.
+    """
+    is_past = day < team.today()
+    started = {"started_at": timezone.now(), "started_by": by, "error": ""}
+    run, _ = team.runs.get_or_create(date=day, defaults={"is_replay": is_past, **started})
+    if is_past and run.published_at and not run.is_replay:
+        return run
+    this_run = Run.objects.filter(pk=run.pk)
+    this_run.update(**started)
+    try:
+        _make_list(run, is_replay=is_past)
+    except Exception as error:
+        logger.exception("The run for team %s on %s failed.", team.pk, day)
+        # Only the kind of error: its text could quote patient data.
+        this_run.update(error=type(error).__name__)
+    return this_run.get()
+
+
+def _make_list(run: Run, is_replay: bool) -> None:
+    team = run.team
+    moment = first_instant(run.date, team.timezone) if is_replay else timezone.now()
+    window = window_for(team, run.date)
+    scorer = Scorer.at(moment, run.date, is_replay)
+    due = [clinic.pk for clinic in team.clinics()], window.first_day, window.last_day, moment
+
+    history = load_for_scoring(scorer.policy, *due)
+    visits = _undecided(history.awaited_between(*due), run, is_replay)
+    features = compute_features(history, visits)
+    visits = visits.with_columns(scorer.risks(features))
+    visits = visits.hstack(compute_baselines(history, visits, features))
+    visits = _with_rules(visits, team, scorer)
+    routed = route(visits, _already_placed(visits, run, is_replay), _capacity(team))
+    publish(run, window, scorer, routed, features)
+
+
+def _undecided(visits: pl.DataFrame, run: Run, is_replay: bool) -> pl.DataFrame:
+    if is_replay or not run.published_at:
+        return visits
+    decided = bulk.read(run.decisions.all(), "appointment")
+    return visits.join(decided, "appointment", "anti", maintain_order="left")
+
+
+def _with_rules(visits: pl.DataFrame, team: Team, scorer: Scorer) -> pl.DataFrame:
+    checked = with_exclusion(visits["appointment"], team, scorer.moment)
+    exclusions = bulk.read(checked, "person", "exclusion", appointment="id")
+    if team.is_shadow:
+        exclusions = exclusions.with_columns(pl.col("exclusion").fill_null(Reason.SHADOW.value))
+    thresholds = bulk.read(
+        team.rules.all(), "clinic", "risk_threshold", "deviation_threshold", "fewest_visits"
+    )
+    return visits.join(exclusions, "appointment", "left", maintain_order="left").join(
+        thresholds, "clinic", "left", maintain_order="left"
+    )
+
+
+def _already_placed(visits: pl.DataFrame, run: Run, is_replay: bool) -> pl.DataFrame:
+    """Patients whom staff have started on keep their place. Untouched ones compete again."""
+    items = WorkItem.objects.none() if is_replay else run.team.items.all()
+    started = items.unfinished().filter(Q(attempts__gt=0) | Q(state=WorkItem.State.CLAIMED))
+    carried = bulk.read(started, "queue", person="patient")
+    carried = carried.join(visits.filter(IS_ELIGIBLE), "person", "semi")
+    listed_today = bulk.read(items.filter(run=run), "queue", person="patient")
+    return pl.concat([listed_today, carried]).unique("person").select("person", "queue")
+
+
+def _capacity(team: Team) -> dict[str, int]:
+    return {Queue.OUTREACH: team.outreach_capacity, Queue.INVESTIGATE: team.investigate_capacity}

@@ -1,0 +1,35 @@
+"""Where the night can send an appointment, and the reasons it can give."""
+
+from django.db.models import TextChoices
+from django.utils.translation import gettext_lazy as _
+
+
+class Queue(TextChoices):
+    OUTREACH = "outreach", _("Outreach")
+    INVESTIGATE = "investigate", _("Investigate")
+    STANDARD = "standard", _("Standard")
+
+
+CALL_QUEUES = [Queue.OUTREACH, Queue.INVESTIGATE]
+
+
+class Reason(TextChoices):
+    UNUSUAL = "unusual", _("Unusual for this patient")
+    AT_RISK = "at_risk", _("Risk is at or above the threshold")
+    SAME_CALL = "same_call", _("The patient is being called already")
+
+    LOW_RISK = "low_risk", _("Risk is below the threshold")
+    OVER_CAPACITY = "over_capacity", _("The list was full")
+    SHADOW = "shadow", _("The team is in shadow mode")
+
+    DECEASED = "deceased", _("The patient has died")
+    OPTED_OUT = "opted_out", _("The patient must not be contacted")
+    NOT_BOOKED = "not_booked", _("The visit is no longer booked")
+    PAST = "past", _("The visit's time has passed")
+    OTHER_TEAM = "other_team", _("The visit is now another team's")
+    CONFIRMED = "confirmed", _("The patient has confirmed")
+    CHANGE_REQUESTED = "change_requested", _("The patient has asked to cancel or move")
+    VISIT_TYPE = "visit_type", _("This visit type is excluded")
+    JUST_BOOKED = "just_booked", _("The visit was only just booked")
+    JUST_REACHED = "just_reached", _("The patient was only just reached")
+    TRIED = "tried", _("Calling about this visit is finished")

@@ -1,0 +1,67 @@
+from argparse import ArgumentTypeError
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from django.core.management.base import CommandError, CommandParser
+from django.template.loader import render_to_string
+
+from risk.backtesting import Backtest, run_backtest
+from risk.loading import load_everything
+from risk.metrics import TOP_TENTH, Capacity, calibration_table
+from risk.models import PolicyChoice
+from scheduling import bulk
+from scheduling.console import ShowupCommand, iso_date, output_path, whole_number
+from scheduling.models import Appointment
+from scheduling.spreadsheets import guarded
+
+
+class Command(ShowupCommand):
+    help = "Measures how scoring would have done on past days. Changes no data."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_argument
+        add("--from", dest="first", metavar="DATE", type=iso_date, required=True)
+        add("--to", dest="last", metavar="DATE", type=iso_date, required=True)
+        add("--horizon-days", metavar="N", type=whole_number(0, 365), default=3)
+        add("--retrain-every", metavar="DAYS", type=whole_number(1, 3650))
+        add("--capacity", metavar="N_OR_PERCENT", type=capacity, default=TOP_TENTH)
+        add("--predictions", metavar="CSV", type=output_path, help="Write each visit's risk here.")
+        add("--report", metavar="HTML", type=output_path, help="Write a report here.")
+        self.add_json_argument(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        first, last = options["first"], options["last"]
+        if last < first:
+            raise CommandError("--to is before --from.")
+        policy = PolicyChoice.in_force()
+        with self.progress("Backtesting"):
+            history = load_everything(policy)
+            backtest = run_backtest(
+                history, first, last, options["horizon_days"], options["retrain_every"]
+            )
+        if backtest.visits.is_empty():
+            raise CommandError(f"No visit from {first} to {last} was booked in time to be scored.")
+
+        figures = {"from": first, "to": last, "horizon_days": options["horizon_days"]}
+        figures |= {"policy": policy.name, **backtest.figures(options["capacity"])}
+        if path := options["predictions"]:
+            write_predictions(backtest, path)
+        if path := options["report"]:
+            context = {**figures, "bands": calibration_table(backtest.labelled).to_dicts()}
+            path.write_text(render_to_string("risk/backtest_report.html", context), "utf-8")
+        self.report(figures, render_to_string("risk/backtest.txt", figures).strip(), options["json"])
+
+
+def write_predictions(backtest: Backtest, path: Path) -> None:
+    scored = Appointment.objects.filter(bulk.Among("pk", backtest.visits["appointment"]))
+    ids = bulk.read(scored, appointment="id", appointment_id="external_id")
+    rows = backtest.visits.join(ids, "appointment").sort("appointment_id", "day")
+    rows.select(guarded(pl.col("appointment_id")), "risk").write_csv(path, float_precision=8)
+
+
+def capacity(text: str) -> Capacity:
+    try:
+        return Capacity.parse(text)
+    except ValueError:
+        raise ArgumentTypeError(f"“{text}” is neither a number of calls nor like 10%") from None
