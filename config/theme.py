@@ -1,1 +1,77 @@
-UNFOLD = {}
+"""The admin's look and its menu."""
+
+from typing import Any
+
+from django.http import HttpRequest
+from django.templatetags.static import static
+from django.urls import reverse_lazy
+from django.utils.translation import gettext_lazy as _
+
+TEAL = "f0fdfa ccfbf1 99f6e4 5eead4 2dd4bf 14b8a6 0f766e 115e59 134e4a 0f3f3c 042f2e"
+SHADES = (50, 100, 200, 300, 400, 500, 600, 700, 800, 900, 950)
+MENU = [
+    (
+        _("Calls"),
+        [
+            (_("Worklist"), "call", "interventions.workitem"),
+            (_("Appointments"), "event", "scheduling.appointment"),
+            (_("Patients"), "person", "scheduling.patient"),
+        ],
+    ),
+    (
+        _("Set-up"),
+        [
+            (_("Clinics"), "local_hospital", "scheduling.clinic"),
+            (_("Teams"), "groups", "interventions.team"),
+            (_("Thresholds"), "tune", "interventions.clinicrules"),
+            (_("Label policy"), "rule", "risk.policychoice"),
+            (_("Users"), "badge", "auth.user"),
+        ],
+    ),
+    (
+        _("Data"),
+        [
+            (_("Sources"), "database", "scheduling.source"),
+            (_("API keys"), "key", "scheduling.apikey"),
+            (_("Imports"), "upload_file", "scheduling.batch"),
+            (_("Rejected rows"), "report", "scheduling.rejection"),
+            (_("Patient merges"), "merge", "scheduling.patientmerge"),
+        ],
+    ),
+    (
+        _("Scoring"),
+        [
+            (_("Nightly runs"), "bedtime", "interventions.run"),
+            (_("Decisions"), "alt_route", "interventions.decision"),
+            (_("Models"), "insights", "risk.riskmodel"),
+            (_("Trainings"), "history", "risk.training"),
+        ],
+    ),
+]
+
+
+def menu(request: HttpRequest) -> list[dict[str, Any]]:
+    """Only the pages that this user may open, and no heading without any."""
+    groups = []
+    for heading, pages in MENU:
+        items = [
+            {"title": title, "icon": icon, "link": reverse_lazy(f"admin:{app}_{model}_changelist")}
+            for title, icon, label in pages
+            for app, model in [label.split(".")]
+            if request.user.has_perm(f"{app}.view_{model}")
+        ]
+        if items:
+            groups.append({"title": heading, "items": items})
+    return groups
+
+
+UNFOLD = {
+    "SITE_TITLE": "Showup",
+    "SITE_HEADER": "Showup",
+    "SITE_SYMBOL": "event_available",
+    "SITE_URL": None,
+    "SITE_FAVICONS": [{"rel": "icon", "href": lambda request: static("showup/icon.svg")}],
+    "STYLES": [lambda request: static("showup/admin.css")],
+    "COLORS": {"primary": {str(n): f"#{c}" for n, c in zip(SHADES, TEAL.split(), strict=True)}},
+    "SIDEBAR": {"navigation": menu},
+}

@@ -1,1 +1,16 @@
-urlpatterns = []
+from django.contrib import admin
+from django.urls import include, path
+from django.views.generic import RedirectView
+from drf_spectacular.views import SpectacularAPIView
+
+import config.accounts  # noqa: F401
+from interventions.views import home
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("admin/", admin.site.admin_view(home)),
+    path("admin/", admin.site.urls),
+    path("api/v1/", include("scheduling.api.urls")),
+    path("api/v1/", include("risk.api")),
+    path("api/v1/schema/", SpectacularAPIView.as_view(permission_classes=[]), name="schema"),
+]

@@ -46,7 +46,9 @@ def claim(item: WorkItem, *, by: AbstractBaseUser) -> None:
             if WorkItem.objects.being_called().filter(patient__in=item.patient.records()).exists():
                 raise CannotCall(_("Someone else is calling this patient."))
             waiting = WorkItem.objects.filter(pk=item.pk, state=State.OPEN, attempts=item.attempts)
-            if not waiting.update(state=State.CLAIMED, claimed_by=by, claimed_until=now + CLAIM_LASTS):
+            if not waiting.update(
+                state=State.CLAIMED, claimed_by=by, claimed_until=now + CLAIM_LASTS
+            ):
                 raise CannotCall(_("This patient is no longer waiting for a call."))
     except IntegrityError:
         raise CannotCall(_("Someone else is calling this patient.")) from None

@@ -35,7 +35,9 @@ def publish(
         items = _carry_or_add_items(run, patients)
         _record_listing(listed, scorer)
 
-    decisions = routed.with_columns(score_id=scorer.save(routed, features)).join(items, "person", "left")
+    decisions = routed.with_columns(score_id=scorer.save(routed, features)).join(
+        items, "person", "left"
+    )
     bulk.insert(
         Decision,
         decisions.with_columns(
@@ -57,7 +59,11 @@ def _clear_replay(run: Run) -> None:
 
 def _add_items(run: Run, patients: pl.DataFrame, state: State) -> pl.DataFrame:
     rows = patients.with_columns(
-        patient_id="person", team_id=run.team_id, run_id=run.pk, state=pl.lit(state.value), attempts=0
+        patient_id="person",
+        team_id=run.team_id,
+        run_id=run.pk,
+        state=pl.lit(state.value),
+        attempts=0,
     )
     return patients.select("person", item_id=bulk.insert(WorkItem, rows))
 

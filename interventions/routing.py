@@ -10,7 +10,7 @@ RISK = pl.col("risk")
 DEVIATION = RISK - pl.col("baseline")
 IS_ELIGIBLE = pl.col("exclusion").is_null()
 IS_AT_RISK = pl.col("risk") >= pl.col("risk_threshold")
-IS_UNUSUAL = (DEVIATION >= pl.col("deviation_threshold")) & (
+IS_UNUSUAL = (pl.col("deviation_threshold") <= DEVIATION) & (
     pl.col("baseline_visits") >= pl.col("fewest_visits")
 )
 # In the order in which they fill: who qualifies, and what ranks them.

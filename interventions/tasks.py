@@ -1,13 +1,9 @@
 """Tasks carry ids only, and are safe to run twice."""
 
-from datetime import date
-
 from celery import shared_task
-from django.conf import settings
 from django.utils import timezone
 
 from interventions import schedule
-from interventions.models import Team
 from interventions.nightly import run_night
 from interventions.teams import adopt_new_clinics
 from interventions.windows import team_horizons

@@ -47,7 +47,9 @@ class Entry:
     def is_shown(self) -> bool:
         """Work already done stays in view, unless the patient has died."""
         was_worked = self.item.state == State.DONE
-        return bool(self.to_call_about) or (was_worked and Reason.DECEASED not in self.exclusions.values())
+        return bool(self.to_call_about) or (
+            was_worked and Reason.DECEASED not in self.exclusions.values()
+        )
 
     @property
     def is_ready(self) -> bool:
@@ -81,7 +83,9 @@ def _entries(run: Run, decisions: QuerySet[Decision]) -> list[Entry]:
     ).order_by("appointment__day", "appointment__start", "pk"):
         by_item[decision.item_id].append(decision)
     visits = [decision.appointment_id for some in by_item.values() for decision in some]
-    checked = with_exclusion(visits, run.team, _judged_at(run)).values_list("pk", "person", "exclusion")
+    checked = with_exclusion(visits, run.team, _judged_at(run)).values_list(
+        "pk", "person", "exclusion"
+    )
     people = {visit: (person, exclusion) for visit, person, exclusion in checked}
     items = WorkItem.objects.filter(pk__in=list(by_item)).select_related("patient", "claimed_by")
 

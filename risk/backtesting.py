@@ -7,11 +7,11 @@ from typing import Any
 import polars as pl
 
 from risk.calibration import probability
-from risk.drift import DRIFT_DAYS, measure_drift
+from risk.drift import measure_drift
 from risk.estimators import Predictor
 from risk.examples import Horizons, calendar_days, scoring_moments, training_examples
 from risk.features import compute_features
-from risk.history import DIARY_ORDER, History, known_at
+from risk.history import History
 from risk.metrics import Capacity, ranking_figures, risk_figures
 from risk.selection import TooLittleData, select_model
 from scheduling.clock import FOREVER

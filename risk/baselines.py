@@ -10,7 +10,9 @@ from risk.history import PERIOD, History
 FADING = {365: 0.5, 730: 0.25, None: 0.25}
 
 
-def compute_baselines(history: History, visits: pl.DataFrame, features: pl.DataFrame) -> pl.DataFrame:
+def compute_baselines(
+    history: History, visits: pl.DataFrame, features: pl.DataFrame
+) -> pl.DataFrame:
     """Each visit's `baseline`, and the number of `baseline_visits` behind it."""
     unprompted = history.closed.filter(
         pl.col("missed").is_not_null(), booked_ahead(), ~pl.col("listed")

@@ -108,7 +108,9 @@ def _listings(bookings: pl.DataFrame, complete: bool) -> pl.DataFrame:
     parent = Coalesce("previous", Subquery(replaced.values("pk")), output_field=BigIntegerField())
     listed = EngagementEvent.objects.filter(kind=EngagementEvent.Kind.LISTED)
     lineage = bookings.select("appointment", ancestor="appointment").unique()
-    generation = lineage.filter(pl.col("appointment").is_in(bookings.filter("moved")["appointment"].implode()))
+    generation = lineage.filter(
+        pl.col("appointment").is_in(bookings.filter("moved")["appointment"].implode())
+    )
     while len(generation):
         moves = Appointment.objects.filter(Among("pk", generation["ancestor"]))
         parents = bulk.read(

@@ -126,7 +126,9 @@ class Score(models.Model):
     scored_at = models.DateTimeField(_("scored as of"), db_index=True)
     is_replay = models.BooleanField(_("replay"))
     # Null when there was too little data for a model, and the smoothed miss rate stood in.
-    model = models.ForeignKey(RiskModel, models.PROTECT, null=True, related_name="+", db_index=False)
+    model = models.ForeignKey(
+        RiskModel, models.PROTECT, null=True, related_name="+", db_index=False
+    )
     risk = models.FloatField(_("risk"))
     drift = models.FloatField(_("drift correction"))
     baseline = models.FloatField(_("patient's baseline"))

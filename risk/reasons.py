@@ -48,7 +48,10 @@ def _in_words(values: Values, contributions: dict[str, float]) -> list[str]:
         >= SMALLEST_CONTRIBUTION
     ]
     worded += [
-        (weight, f"{name.removeprefix(EXTRA_PREFIX).replace('_', ' ').capitalize()}: {values[name]}")
+        (
+            weight,
+            f"{name.removeprefix(EXTRA_PREFIX).replace('_', ' ').capitalize()}: {values[name]}",
+        )
         for name, weight in contributions.items()
         if name.startswith(EXTRA_PREFIX) and weight >= SMALLEST_CONTRIBUTION and values[name]
     ]

@@ -51,14 +51,18 @@ def csv_blocks(appointments: QuerySet[Appointment]) -> Iterator[str]:
     current = appointments.filter(is_current=True)
     index = bulk.read(current, "id", "external_id", "source_id", "extras")
     index = index.sort("external_id", "source_id")
-    extras = sorted({name for held in index["extras"].drop_nulls().unique() for name in json.loads(held)})
+    extras = sorted(
+        {name for held in index["extras"].drop_nulls().unique() for name in json.loads(held)}
+    )
     texts = [column.name for column in COLUMNS if column.kind in ("id", "text")]
     for first in range(0, max(len(index), 1), BLOCK_ROWS):
         block = bulk.Among("id", index["id"].slice(first, BLOCK_ROWS))
         rows = standard_rows(Appointment.objects.filter(block)).with_columns(
             *(guarded(pl.col(name)) for name in texts),
             *(
-                guarded(pl.col("extras").str.json_path_match(f"$.{name}")).alias(EXTRA_PREFIX + name)
+                guarded(pl.col("extras").str.json_path_match(f"$.{name}")).alias(
+                    EXTRA_PREFIX + name
+                )
                 for name in extras
             ),
         )

@@ -4,9 +4,8 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel, Field
 
-from risk.calibration import Calibration, probability
+from risk.calibration import Calibration, Vector, probability
 from risk.estimators.boosted import BoostedTrees
-from risk.calibration import Vector
 from risk.estimators.logistic import SplineLogistic
 from risk.estimators.rule import MissRate
 

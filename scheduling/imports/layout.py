@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from scheduling.columns import EXTRA_PREFIX, NAMES, REQUIRED
 from scheduling.imports.profiles import Profile
 from scheduling.ingest import Refused
-from scheduling.columns import EXTRA_PREFIX, NAMES, REQUIRED
 from scheduling.spreadsheets import unguarded
 
 
@@ -55,7 +55,9 @@ def match_headers(cells: list[str], profile: Profile) -> Layout:
     keys = [_key(header) for header in headers]
     named = wanted_headers(profile)
     taken = {_key(header) for wanted in named.values() for header in wanted}
-    standard = {n: [n] for n in NAMES if _key(n) not in taken and (_key(n) in keys or n in REQUIRED)}
+    standard = {
+        n: [n] for n in NAMES if _key(n) not in taken and (_key(n) in keys or n in REQUIRED)
+    }
     wanted = standard | named
 
     needed = [header for each in wanted.values() for header in each]

@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from scheduling.ingest import Reading, Refused
 from scheduling.columns import NAMES, TIMES
+from scheduling.ingest import Reading, Refused
 from scheduling.ingest.delivery import DateOrder
 from scheduling.places import check_zone, country_choices
 from scheduling.statuses import MEANINGS

@@ -9,7 +9,7 @@ import polars as pl
 from scheduling.columns import TIMES
 from scheduling.ingest.delivery import Reading
 from scheduling.ingest.times import detect_date_order
-from scheduling.ingest.values import tidy, tidied
+from scheduling.ingest.values import tidied, tidy
 
 CHUNK_ROWS = 20_000
 MIDNIGHT_OR_NO_TIME = r"^[^:]*$|[ T](0?0:00(:00(\.0+)?)?|12:00(:00)? ?[Aa][Mm])$"

@@ -47,12 +47,15 @@ class Receipt:
     """One `result` for every `line`, with its `appointment_id` and the `problem` if rejected."""
 
     rows: pl.DataFrame
-    batch_id: int | None = None
 
     @property
     def counts(self) -> dict[str, int]:
         found = dict(self.rows["result"].value_counts().iter_rows())
         return {"rows": len(self.rows)} | {result: found.get(result, 0) for result in RESULTS}
+
+    @property
+    def all_rejected(self) -> bool:
+        return len(self.rejections) == len(self.rows)
 
     @property
     def rejections(self) -> pl.DataFrame:

@@ -68,7 +68,10 @@ def _key(code: str) -> str:
 def _by_code(
     model: type[ClinicCode | Provider | VisitType], source: Source, field: str
 ) -> dict[str, int]:
-    return {_key(code): pk for code, pk in model.objects.filter(source=source).values_list("code", field)}
+    return {
+        _key(code): pk
+        for code, pk in model.objects.filter(source=source).values_list("code", field)
+    }
 
 
 def _look_up(codes: pl.Series, known: dict[str, int]) -> pl.Series:

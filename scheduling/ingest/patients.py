@@ -56,8 +56,9 @@ def update_patients(
     rows = rows.with_columns(is_stale=_is_stale(rows, timing))
     stale = pl.col("is_stale")
     rows = rows.with_columns(
-        pl.when(~stale | pl.col(f"was_{name}").is_null() | (pl.col(name) if name in STOPS else False))
-        .then(name)
+        pl.when(
+            ~stale | pl.col(f"was_{name}").is_null() | (pl.col(name) if name in STOPS else False)
+        ).then(name)
         for name in DETAILS
     )
     latest = rows.group_by("patient_id").agg(*_latest(), pl.col("^was_.*$").first())
@@ -127,7 +128,9 @@ def _create(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFrame:
 def _timeline(rows: pl.DataFrame, timing: Timing) -> pl.DataFrame:
     """In history, each row's details count as known from its booking, or else from its visit."""
     mentioned = pl.coalesce(
-        "booked_at", timing.clocks.day_end(pl.col("booked_on")), timing.clocks.day_start(pl.col("day"))
+        "booked_at",
+        timing.clocks.day_end(pl.col("booked_on")),
+        timing.clocks.day_start(pl.col("day")),
     )
     rows = rows.select("patient_id", *DATED, known_from=timing.known(mentioned))
     rows = rows.sort("patient_id", maintain_order=True).with_columns(

@@ -47,7 +47,7 @@ def ingest(
         if on_progress:
             on_progress(len(rows))
 
-    receipt = Receipt(pl.concat(results).sort("line"), batch.pk if batch else None)
+    receipt = Receipt(pl.concat(results).sort("line"))
     if batch:
         _close_batch(batch, receipt)
     return receipt
@@ -117,11 +117,11 @@ def _keep_rejections(text: pl.DataFrame, rejected: pl.DataFrame, batch: Batch) -
 
 
 def _close_batch(batch: Batch, receipt: Receipt) -> None:
-    now, counts = timezone.now(), receipt.counts
+    now = timezone.now()
     with transaction.atomic():
         Batch.objects.filter(pk=batch.pk).update(finished_at=now)
-        if counts["rejected"] < counts["rows"]:
+        if not receipt.all_rejected:
             unloaded = Source.objects.filter(pk=batch.source_id, first_loaded_at=None)
             unloaded.update(first_loaded_at=now)
-    if counts["created"] >= CHUNK_ROWS:
+    if receipt.counts["created"] >= CHUNK_ROWS:
         bulk.refresh_statistics(Appointment, Outcome, Patient)

@@ -86,7 +86,9 @@ def _merge_extras(rows: pl.DataFrame) -> pl.Series:
 
     pair = ["extras", "was_extras"]
     pairs = rows.select(pair).unique()
-    pairs = pairs.with_columns(merged=pl.Series([merged(*p) for p in pairs.rows()], dtype=pl.String))
+    pairs = pairs.with_columns(
+        merged=pl.Series([merged(*p) for p in pairs.rows()], dtype=pl.String)
+    )
     return rows.join(pairs, pair, "left", nulls_equal=True, maintain_order="left")["merged"]
 
 

@@ -69,4 +69,6 @@ def _check_repeats(rows: pl.DataFrame) -> pl.DataFrame:
         first, problem=flag(crowded, f"More than {MOST_ROWS_PER_ID} rows share this id.")
     )
     cause = pl.format("Line {} gives the same appointment id to another patient.", "first_line")
-    return rows.with_columns(problem=flag(pl.col("patient_id") != pl.col("first_patient_id"), cause))
+    return rows.with_columns(
+        problem=flag(pl.col("patient_id") != pl.col("first_patient_id"), cause)
+    )

@@ -71,7 +71,9 @@ class Appointment(Booking):
         verbose_name = _("appointment")
         indexes = [
             models.Index(fields=["clinic", "day"], name="clinic_diary"),
-            models.Index(fields=["external_id"], condition=Q(is_current=False), name="closed_slots"),
+            models.Index(
+                fields=["external_id"], condition=Q(is_current=False), name="closed_slots"
+            ),
         ]
         constraints = [
             models.UniqueConstraint(

@@ -16,7 +16,10 @@ class Command(ShowupCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
-            "--as-of", metavar="DATE", type=iso_date, help="Use only what was known before this day."
+            "--as-of",
+            metavar="DATE",
+            type=iso_date,
+            help="Use only what was known before this day.",
         )
         self.add_json_argument(parser)
 

@@ -50,7 +50,9 @@ class Command(ShowupCommand):
         if path := options["report"]:
             context = {**figures, "bands": calibration_table(backtest.labelled).to_dicts()}
             path.write_text(render_to_string("risk/backtest_report.html", context), "utf-8")
-        self.report(figures, render_to_string("risk/backtest.txt", figures).strip(), options["json"])
+        self.report(
+            figures, render_to_string("risk/backtest.txt", figures).strip(), options["json"]
+        )
 
 
 def write_predictions(backtest: Backtest, path: Path) -> None:

@@ -49,7 +49,7 @@ class Command(ShowupCommand):
         if zones := list(new_clinics.values_list("timezone", flat=True)):
             self.note(f"New clinics: {len(zones)}, in the time zone {zones[0]}.")
         self.summarise(receipt, options)
-        if receipt.counts["rejected"] == receipt.counts["rows"]:
+        if receipt.all_rejected:
             raise CommandError("Every row was rejected.")
 
     def read(self, options: dict[str, Any]) -> Delivery:

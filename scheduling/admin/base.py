@@ -1,0 +1,63 @@
+"""What the three apps' admin pages share."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.template.response import TemplateResponse
+from unfold.admin import ModelAdmin
+
+from scheduling.models import Clinic
+
+
+class ShowupAdmin(ModelAdmin):
+    """Nothing is deleted here: history answers who did what, and what we knew then."""
+
+    list_per_page = 50
+    show_full_result_count = False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+class ReadOnly:
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+class ScopedAdmin(ShowupAdmin):
+    """For models whose queryset knows what is `visible_to` a user."""
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        visible: QuerySet = super().get_queryset(request).visible_to(request.user)
+        return visible
+
+
+class SystemWideAdmin(ShowupAdmin):
+    """For pages that show patient data from every clinic."""
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        sees_all = request.user.has_perm("scheduling.see_every_clinic")
+        return sees_all and bool(super().has_view_permission(request, obj))
+
+
+class VisibleClinicFilter(admin.RelatedFieldListFilter):
+    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list:
+        return list(Clinic.objects.visible_to(request.user).values_list("pk", "name"))
+
+
+def admin_page(request: HttpRequest, template: str, title: str, **context: Any) -> TemplateResponse:
+    return TemplateResponse(
+        request, template, {**admin.site.each_context(request), "title": title, **context}
+    )
+
+
+def actor(request: HttpRequest) -> str:
+    return request.user.get_username()

@@ -1,0 +1,99 @@
+"""Forms whose answers go through ingest, like any other source's records."""
+
+from typing import Any, cast
+
+from django import forms
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from unfold import widgets
+
+from scheduling.clock import local_date
+from scheduling.columns import LONGEST_TEXT
+from scheduling.ingest import Delivery, Reading, ingest
+from scheduling.ingest.records import rows_from_records
+from scheduling.models import Appointment, Batch, Clinic, ClinicCode, Source
+from scheduling.statuses import ABSENT, CALLED_OFF, CAME, OUTCOME_CHOICES, ChangedBy, Status
+
+
+def text_field(label: Any, **options: Any) -> forms.CharField:
+    widget = widgets.UnfoldAdminTextInputWidget
+    return forms.CharField(label=label, max_length=LONGEST_TEXT, widget=widget, **options)
+
+
+def local_time_field(label: Any, **options: Any) -> forms.CharField:
+    """Kept as text, so that ingest places it on the clinic's clock and not the server's."""
+    widget = widgets.UnfoldAdminTextInputWidget({"type": "datetime-local"})
+    return forms.CharField(label=label, widget=widget, help_text=_("The clinic's time."), **options)
+
+
+class IngestForm(forms.Form):
+    def deliver(self, source: Source, record: dict[str, Any], *, by: str) -> bool:
+        """Whether the record was accepted. If not, the cause becomes the form's error."""
+        rows, reading = rows_from_records([record]), Reading(date_order="ymd")
+        receipt = ingest(Delivery(rows, source.name, Batch.Channel.ADMIN, by, reading))
+        for cause in receipt.rejections["cause"]:
+            self.add_error(None, cause)
+        return not self.errors
+
+
+class OutcomeForm(IngestForm):
+    status = forms.ChoiceField(
+        label=_("What happened"),
+        choices=[*OUTCOME_CHOICES, (Status.BOOKED, _("Nothing yet: it is still booked"))],
+        widget=widgets.UnfoldAdminRadioSelectWidget,
+    )
+    changed_by = forms.ChoiceField(
+        label=_("If cancelled or moved, by whom"),
+        choices=[("", _("Not known")), *ChangedBy.choices],
+        required=False,
+        widget=widgets.UnfoldAdminSelectWidget,
+    )
+    changed_at = local_time_field(_("If cancelled or moved, when"), required=False)
+
+    def __init__(self, appointment: Appointment, *args: Any) -> None:
+        super().__init__(*args)
+        self.appointment = appointment
+
+    def clean_status(self) -> str:
+        status: str = self.cleaned_data["status"]
+        today = local_date(timezone.now(), self.appointment.clinic.timezone)
+        if status in (*CAME, *ABSENT) and self.appointment.day > today:
+            raise forms.ValidationError(_("This appointment's day has not come yet."))
+        return status
+
+    def save(self, *, by: str) -> bool:
+        answers = self.cleaned_data
+        record = answers if answers["status"] in CALLED_OFF else {"status": answers["status"]}
+        record = {**record, "appointment_id": self.appointment.external_id}
+        return self.deliver(self.appointment.source, record, by=by)
+
+
+class CodeField(forms.ModelChoiceField):
+    def label_from_instance(self, code: Any) -> str:
+        return f"{code.clinic} ({code.source})"
+
+
+class BookingForm(IngestForm):
+    clinic = CodeField(None, label=_("Clinic"), widget=widgets.UnfoldAdminSelectWidget)
+    appointment_id = text_field(_("Appointment id"), help_text=_("As in the scheduling system."))
+    patient_id = text_field(_("Patient id"), help_text=_("As in the scheduling system."))
+    start = local_time_field(_("Start"))
+    booked_at = local_time_field(_("Booked at"), required=False)
+
+    def __init__(self, user: Any, *args: Any) -> None:
+        super().__init__(*args)
+        codes = ClinicCode.objects.filter(clinic__in=Clinic.objects.visible_to(user))
+        cast(CodeField, self.fields["clinic"]).queryset = codes.select_related("clinic", "source")
+
+    def clean(self) -> None:
+        code, external_id = (self.cleaned_data.get(name) for name in ("clinic", "appointment_id"))
+        if (
+            code
+            and Appointment.objects.filter(source=code.source, external_id=external_id).exists()
+        ):
+            self.add_error("appointment_id", _("This id is already in use."))
+
+    def save(self, *, by: str) -> bool:
+        code = self.cleaned_data["clinic"]
+        record = {**self.cleaned_data, "clinic": code.code, "status": Status.BOOKED}
+        return self.deliver(code.source, record, by=by)
