@@ -1,10 +1,12 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import TimeField
 from django.http import HttpRequest
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
+from unfold.widgets import UnfoldAdminTextInputWidget
 
 from interventions import views
 from interventions.models import ClinicRules, Decision, Run, Team, WorkItem
@@ -39,9 +41,10 @@ class SetUpAdmin(ShowupAdmin):
 @admin.register(Team)
 class TeamAdmin(SetUpAdmin):
     list_display = [
-        *("name", "serves", "run_time", "outreach_capacity", "investigate_capacity", "is_shadow")
+        *("name", "serves", "run_time", "outreach_capacity", "investigate_capacity", "mode")
     ]
     search_fields = ["name"]
+    formfield_overrides = {TimeField: {"widget": UnfoldAdminTextInputWidget({"type": "time"})}}
     fieldsets = [
         (None, {"fields": ["name", "timezone", "run_time", "is_shadow"]}),
         (_("Capacity, in patients"), {"fields": ["outreach_capacity", "investigate_capacity"]}),
@@ -51,6 +54,10 @@ class TeamAdmin(SetUpAdmin):
 
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).prefetch_related("rules__clinic")
+
+    @admin.display(description=_("mode"))
+    def mode(self, team: Team) -> str:
+        return str(_("Shadow") if team.is_shadow else _("Calling"))
 
     @admin.display(description=_("clinics"))
     def serves(self, team: Team) -> str | None:

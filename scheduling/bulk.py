@@ -70,7 +70,7 @@ def read(queryset: QuerySet, *fields: str, **renamed: str) -> pl.DataFrame:
 
 
 def insert(model: type[Model], rows: pl.DataFrame) -> pl.Series:
-    """Adds the columns that name the model's fields, and returns the new ids. Call it atomically."""
+    """Adds the columns that name the model's fields, and returns their ids. Call it atomically."""
     if rows.is_empty():
         return pl.Series("id", [], pl.Int64)
     ids = _reserve_ids(model, len(rows))
@@ -102,7 +102,8 @@ def update(model: type[Model], rows: pl.DataFrame) -> None:
             )
             cursor.execute(
                 f"UPDATE {table} SET {changes} "
-                f"FROM json_populate_recordset(NULL::{table}, %s) given WHERE {table}.id = given.id",
+                f"FROM json_populate_recordset(NULL::{table}, %s) given "
+                f"WHERE {table}.id = given.id",
                 [rows.write_json()],
             )
         else:

@@ -56,7 +56,7 @@ class SplineLogistic(BaseModel, frozen=True):
 
 
 class _Basis:
-    """A number becomes ramps from knot to knot, so the penalty falls on steps and smooths the curve.
+    """A number becomes ramps from knot to knot, so that the penalty smooths its curve.
 
     A category becomes one column for each level. Either may end with a column for missing values.
     """

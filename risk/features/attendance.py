@@ -100,7 +100,7 @@ def cancelling(values: Values) -> str | None:
 @topic(late_arrivals=pl.col("late_arrivals"))
 def lateness(values: Values) -> str | None:
     count = int(values["late_arrivals"])
-    text = ngettext("Has arrived late %d time", "Has arrived late %d times", count)
+    text = ngettext("Arrived late for %d visit", "Arrived late for %d visits", count)
     return text % count if count else None
 
 

@@ -15,7 +15,6 @@ class ShowupAdmin(ModelAdmin):
     """Nothing is deleted here: history answers who did what, and what we knew then."""
 
     list_per_page = 50
-    show_full_result_count = False
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False

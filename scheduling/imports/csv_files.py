@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-import charset_normalizer
 import polars as pl
+from bs4 import UnicodeDammit
 
 from scheduling.imports.layout import Layout, match_headers, resemblance
 from scheduling.imports.profiles import Profile
@@ -18,7 +18,7 @@ from scheduling.ingest import Refused
 
 LARGEST_FILE_BYTES = 2 * 2**30
 LONGEST_HEADER = 100_000
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "cp1252")
 SEPARATORS = ",;\t|"
 TITLE_LINES = 30
 BLOCK_ROWS = 50_000
@@ -68,12 +68,15 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _encoding(content: bytes, profile: Profile) -> str:
+    if not content:
+        raise Refused("The file is empty.")
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise Refused("The file is a workbook or a zip archive. Save the sheet as CSV.")
     if profile.encoding:
         return profile.encoding
-    if best := charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=9).best():
-        return best.encoding
+    encoding = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).original_encoding
+    if encoding in ENCODINGS:
+        return encoding
     raise Refused("The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
 
 

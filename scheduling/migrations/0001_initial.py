@@ -2,10 +2,11 @@
 
 import django.db.models.deletion
 import django.db.models.expressions
-import scheduling.models.sources
-import scheduling.places
 from django.conf import settings
 from django.db import migrations, models
+
+import scheduling.models.sources
+import scheduling.places
 
 
 class Migration(migrations.Migration):

@@ -50,7 +50,7 @@ def make_patients(rng: Generator, count: int, today: date, history_days: int) ->
     members = households[rng.integers(len(households), size=count)]
     age = rng.triangular(1, 52, 92, count)
     is_female = pl.Series(rng.random(count) < 0.55)
-    female, male = (pick(rng, world.GIVEN_NAMES[sex], count) for sex in ("female", "male"))
+    female, male = (pick(rng, names, count) for names in (world.FEMALE_NAMES, world.MALE_NAMES))
     habit = rng.normal(0, 0.7, count)
     # A new job, a move or an illness: from some day on, one patient in five behaves differently.
     later_habit = np.where(rng.random(count) < 0.2, rng.normal(0, 0.9, count), habit)

@@ -15,6 +15,7 @@ from django.contrib.auth.models import Group
 from django.core.management import call_command
 from django.core.management.base import CommandError, CommandParser
 
+from interventions.models import ClinicRules, Team
 from interventions.roles import ADMINISTRATOR, CALLER
 from scheduling.api_keys import issue_key
 from scheduling.console import ShowupCommand, whole_number
@@ -40,6 +41,9 @@ class Command(ShowupCommand):
             self.start_apart(free_port(port))
         call_command("migrate", verbosity=0)
         call_command("simulate", f"--appointments={APPOINTMENTS}", f"--clinics={CLINICS}")
+        central = Team.objects.create(name="Central outreach", timezone=ZONE)
+        for clinic in Clinic.objects.all()[: CLINICS - 1]:
+            ClinicRules.objects.create(clinic=clinic, team=central)
         call_command("train", stdout=io.StringIO())
         call_command("nightly")
         token = issue_key(Source.objects.get(), "Demo", by=self.actor)[1]

@@ -1,0 +1,26 @@
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
+needs_browser = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@contextmanager
+def signed_in(address, username, password):
+    """A page in a real browser. A script error or a failed request fails the test."""
+    faults = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        page = browser.new_page(base_url=address)
+        page.on("pageerror", faults.append)
+        page.on("response", lambda response: response.status >= 400 and faults.append(response.url))
+        page.goto("/")
+        page.get_by_label("Username").fill(username)
+        page.locator("[name=password]").fill(password)
+        page.get_by_role("button", name="Log in").click()
+        yield page
+    assert faults == []

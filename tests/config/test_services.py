@@ -1,0 +1,100 @@
+"""The services of docker-compose.yml, started as plain processes."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import urllib.request
+import uuid
+from contextlib import ExitStack
+from datetime import time, timedelta
+from urllib.parse import urlsplit
+
+import pytest
+import yaml
+from django.db import connection
+from django.utils import timezone
+
+from interventions.models import Team, WorkItem
+from interventions.teams import adopt_new_clinics
+from interventions.windows import window_for
+from risk.models import RiskModel
+from scheduling.clock import local_date
+from scheduling.simulation.world import ZONE
+from tests.clinic import ROOT, command, load_simulated
+from tests.processes import environment, free_port, is_listening, running, wait_for
+
+COMPOSE = (ROOT / "docker-compose.yml").read_text()
+SERVICES = yaml.safe_load(COMPOSE.replace("$$", "$"))["services"]
+
+
+def test_every_lasting_service_has_a_health_check_and_no_secret_has_a_default():
+    assert {name for name, service in SERVICES.items() if "healthcheck" in service} == {
+        *("web", "worker", "beat", "postgres", "redis")
+    }
+    assert set(re.findall(r"\$\{(?:SECRET_KEY|POSTGRES_PASSWORD)(..)", COMPOSE)) == {":?"}
+
+
+@pytest.mark.skipif(
+    not (os.environ.get("DATABASE_URL") and os.environ.get("REDIS_URL")),
+    reason="needs DATABASE_URL and REDIS_URL",
+)
+@pytest.mark.django_db(transaction=True)
+def test_beat_and_a_prefork_worker_train_and_turn_an_api_post_into_a_work_item(tmp_path):
+    load_simulated(today=local_date(timezone.now(), ZONE))
+    adopt_new_clinics()
+    Team.objects.update(run_time=time.max, outreach_capacity=1000)
+    token = command("create_api_key", "Feed", "--source", "simulated").strip()
+    port, database = free_port(), urlsplit(os.environ["DATABASE_URL"])
+    env = environment(
+        DATABASE_URL=database._replace(path=connection.settings_dict["NAME"]).geturl(),
+        REDIS_URL=os.environ["REDIS_URL"],
+        QUEUE_NAME=f"test-{uuid.uuid4()}",
+        SECRET_KEY="only for tests",
+        ALLOWED_HOSTS="showup.example.org",
+        GUNICORN_CMD_ARGS=f"--bind 127.0.0.1:{port}",
+        PORT=port,
+        TMPDIR=tmp_path,
+        TICK_SECONDS=1,
+    )
+
+    def api(path, body=None):
+        headers = {
+            "Authorization": f"Bearer {token}",
+            "Content-Type": "application/json",
+            "Host": "showup.example.org",
+            "X-Forwarded-Proto": "https",
+        }
+        data = body and json.dumps(body).encode()
+        request = urllib.request.Request(f"http://127.0.0.1:{port}/api/v1/{path}", data, headers)
+        with urllib.request.urlopen(request) as response:
+            return json.load(response)
+
+    subprocess.run(shlex.split(SERVICES["migrate"]["command"]), cwd=ROOT, env=env, check=True)
+    with ExitStack() as stack:
+        for name in ("web", "worker", "beat"):
+            stack.enter_context(running(shlex.split(SERVICES[name]["command"]), cwd=ROOT, env=env))
+        model = wait_for(RiskModel.objects.first)
+
+        team = Team.objects.first()
+        team.rules.update(risk_threshold=0)
+        booking = {
+            "appointment_id": "posted",
+            "patient_id": "newcomer",
+            "clinic": team.name,
+            "start": f"{window_for(team, team.today()).last_day} 10:00",
+            "booked_at": str(team.today() - timedelta(30)),
+            "status": "booked",
+        }
+        wait_for(lambda: is_listening(port))
+        assert api("appointments/", booking)["created"] == 1
+        Team.objects.update(run_time=time.min)
+
+        item = wait_for(WorkItem.objects.filter(patient__external_id="newcomer").first)
+        assert (item.state, item.run.started_by) == ("open", "schedule")
+        assert api("scores/?appointment_id=posted")["results"][0]["model"] == model.pk
+        assert (RiskModel.objects.count(), model.training.started_by) == (1, "schedule")
+        for name in ("web", "worker", "beat"):
+            check = SERVICES[name]["healthcheck"]["test"]
+            subprocess.run(check, shell=True, cwd=ROOT, env=env, check=True)

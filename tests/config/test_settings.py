@@ -1,0 +1,33 @@
+import subprocess
+import sys
+
+import pytest
+
+from tests.clinic import ROOT
+from tests.processes import environment
+
+
+def manage(*args, **settings):
+    command = [sys.executable, ROOT / "manage.py", *args]
+    return subprocess.run(command, env=environment(**settings), capture_output=True, text=True)
+
+
+def test_with_no_settings_data_and_secret_are_private_and_kept(tmp_path):
+    data = tmp_path / "var"
+    assert "Run `migrate` first" in manage("nightly", DATA_DIR=data).stderr
+    key = (data / "secret_key").read_text()
+    shown = manage("diffsettings", "--all", DATA_DIR=data).stdout
+    assert key in shown
+    assert "DEBUG = False" in shown
+    assert all(path.stat().st_mode & 0o077 == 0 for path in (data, *data.iterdir()))
+
+
+@pytest.mark.parametrize("missing", ["SECRET_KEY", "ALLOWED_HOSTS"])
+def test_production_has_no_default_secret_or_host(missing):
+    settings = {
+        "DATABASE_URL": "postgres:///x",
+        "SECRET_KEY": "x",
+        "ALLOWED_HOSTS": "x",
+        missing: "",
+    }
+    assert f"set {missing} too" in manage("check", **settings).stderr

@@ -1,0 +1,45 @@
+import re
+import sys
+
+from playwright.sync_api import expect
+
+from tests.browser import needs_browser, signed_in
+from tests.clinic import ROOT
+from tests.processes import environment, free_port, is_listening, running, wait_for
+
+
+@needs_browser
+def test_a_callers_morning_in_the_demo(tmp_path):
+    port, log = free_port(), tmp_path / "log"
+    # Production settings are present, and the demo must not touch that database.
+    env = environment(
+        DATA_DIR=tmp_path,
+        DATABASE_URL=f"postgres://127.0.0.1:{free_port()}/live",
+        SECRET_KEY="live",
+        ALLOWED_HOSTS="live.example.org",
+    )
+    args = [sys.executable, "manage.py", "demo", "--port", str(port)]
+    with log.open("w") as out, running(args, cwd=ROOT, env=env, stdout=out) as demo:
+        wait_for(lambda: "Ctrl-C" in log.read_text() or demo.poll() is not None)
+        password = re.search(r"caller +(\S+)", log.read_text())[1]
+        wait_for(lambda: is_listening(port))
+
+        with signed_in(f"http://127.0.0.1:{port}", "caller", password) as page:
+            expect(page.get_by_role("note")).to_contain_text("Simulated data")
+            rows = page.locator(".su-list tbody tr")
+            expect(rows).to_have_count(30)
+            risks = [int(text.rstrip("%")) for text in rows.locator(".su-risk").all_inner_texts()]
+            assert risks == sorted(risks, reverse=True)
+            first = rows.first.locator(".su-name").inner_text()
+
+            page.get_by_role("button", name="Next patient").click()
+            expect(page.get_by_role("heading", name=first, level=2)).to_be_visible()
+            expect(page.locator("a[href^='tel:+1']")).to_be_visible()
+            page.get_by_label("Wants to move").first.check()
+            page.get_by_role("button", name="I reached them").click()
+            expect(page.get_by_text("1 of 30 done")).to_be_visible()
+            expect(page.locator("section", has_text="To enter in")).to_contain_text(first)
+
+            page.get_by_role("button", name="Next patient").click()
+            page.get_by_role("button", name="No answer").click()
+            expect(rows.nth(1)).to_contain_text("Try from")

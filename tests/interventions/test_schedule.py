@@ -1,0 +1,88 @@
+import pytest
+from django.utils import timezone
+
+from interventions import nightly, tasks
+from interventions.models import Run
+from risk.labels import NHS_DNA
+from risk.models import PolicyChoice, RiskModel, Training
+from scheduling.models import Batch
+from tests.clinic import load_simulated, send, team, visit
+
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("clock")]
+
+
+def runs():
+    return [(run.team.name, str(run.date)) for run in Run.objects.published().order_by("pk")]
+
+
+def test_each_team_runs_once_after_its_own_local_run_time(clock):
+    send(visit())
+    send(visit(clinic="West"), source="us", zone="America/Los_Angeles")
+    clock.move_to("2027-03-10 04:59", "America/Los_Angeles")
+    tasks.tick()
+    tasks.tick()
+    assert runs() == [("North", "2027-03-10")]
+    clock.move_to("2027-03-10 05:00", "America/Los_Angeles")
+    tasks.tick()
+    assert runs()[1:] == [("West", "2027-03-10")]
+
+
+@pytest.mark.parametrize("day", ["2027-03-28", "2027-10-31"])
+def test_a_run_time_that_the_clocks_skip_or_repeat_gives_one_run(clock, day):
+    send(visit())
+    team(run_time="01:30")
+    clock.move_to(f"{day} 00:10")
+    started = set()
+    for _ in range(8):
+        tasks.tick()
+        started |= set(Run.objects.values_list("started_at", flat=True))
+        clock.advance(minutes=30)
+    assert (runs(), len(started)) == ([("North", day)], 1)
+
+
+def test_a_failed_run_is_tried_again_after_a_pause(clock, monkeypatch):
+    send(visit())
+    with monkeypatch.context() as patch:
+        patch.setattr(nightly, "publish", lambda *args: 1 / 0)
+        tasks.tick()
+    tasks.tick()
+    assert runs() == []
+    clock.advance(minutes=11)
+    tasks.tick()
+    assert len(runs()) == 1
+
+
+def test_the_run_waits_for_a_file_that_is_loading_but_not_one_that_stalled(clock):
+    send(visit())
+    Batch.objects.update(finished_at=None, progressed_at=timezone.now())
+    tasks.tick()
+    assert runs() == []
+    clock.advance(minutes=3)
+    tasks.tick()
+    assert len(runs()) == 1
+
+
+def test_retraining_is_monthly_and_follows_a_change_of_policy(clock):
+    def models_after_two_ticks():
+        tasks.retrain_if_due()
+        tasks.retrain_if_due()
+        return RiskModel.objects.count()
+
+    assert models_after_two_ticks() == 0
+    load_simulated(3000, 1)
+    assert models_after_two_ticks() == 1
+    clock.move_to("2027-03-31 12:00")
+    assert models_after_two_ticks() == 1
+    clock.move_to("2027-04-03 12:00")
+    assert models_after_two_ticks() == 2
+    PolicyChoice.objects.create(policy=NHS_DNA.key)
+    clock.advance(days=1)
+    assert models_after_two_ticks() == 3
+
+
+def test_with_too_little_data_training_is_tried_once_a_day(clock):
+    send(visit())
+    for _ in range(4):
+        tasks.retrain_if_due()
+        clock.advance(hours=7)
+    assert Training.objects.count() == 2
