@@ -19,8 +19,8 @@ class CallForm(forms.Form):
         label=_("They asked not to be called again"), required=False
     )
 
-    def __init__(self, entry: Entry, *args: Any) -> None:
-        super().__init__(*args, initial={"attempt": entry.item.attempts + 1})
+    def __init__(self, entry: Entry, data: Any = None) -> None:
+        super().__init__(data, initial={"attempt": entry.item.attempts + 1})
         # An answer about a visit that dropped out during the call is still worth keeping.
         self.visits = {f"visit_{each.appointment_id}": each for each in entry.decisions}
         self.asked = [name for name, each in self.visits.items() if each in entry.to_call_about]

@@ -36,8 +36,10 @@ def route(visits: pl.DataFrame, placed: pl.DataFrame, capacity: Mapping[str, int
         )
         placed = pl.concat([placed, chosen.select("person", queue=pl.lit(queue))])
 
-    queue = pl.when(IS_ELIGIBLE).then("queue").fill_null(Queue.STANDARD.value)
-    routed = visits.join(placed, "person", "left", maintain_order="left").with_columns(queue=queue)
+    if_eligible = pl.when(IS_ELIGIBLE).then("queue").fill_null(Queue.STANDARD.value)
+    routed = visits.join(placed, "person", "left", maintain_order="left").with_columns(
+        queue=if_eligible
+    )
     return routed.with_columns(reason=_reason())
 
 

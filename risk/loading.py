@@ -94,7 +94,8 @@ def _bookings(where: Q, revisions_where: Q | None = None) -> pl.DataFrame:
 
 
 def _with_merged(patients: Iterable[int]) -> list[int]:
-    found, links = set(patients), list(PatientMerge.objects.values_list("duplicate", "survivor"))
+    found = set(patients)
+    links = bulk.read(PatientMerge.objects.all(), "duplicate", "survivor").rows()
     while more := {one for link in links if found.intersection(link) for one in link} - found:
         found |= more
     return sorted(found)

@@ -3,7 +3,7 @@
 from functools import cache
 from zoneinfo import available_timezones
 
-from django.conf import settings
+from django.utils import timezone
 from holidays.registry import COUNTRIES
 
 
@@ -17,7 +17,7 @@ def country_choices() -> list[tuple[str, str]]:
 
 
 def default_zone() -> str:
-    return settings.TIME_ZONE
+    return timezone.get_default_timezone_name()
 
 
 def check_zone(name: str) -> str:

@@ -42,8 +42,8 @@ def lead_time(values: Values) -> str | None:
     if days is None or days < 7:
         return None
     if days < 21:
-        return _("Booked %d days ahead") % days
-    return _("Booked %d weeks ahead") % round(days / 7)
+        return _("Booked %d days ahead") % int(days)
+    return _("Booked %d weeks ahead") % round(float(days) / 7)
 
 
 @topic(other_bookings=_besides_this("pending"), others_that_day=_besides_this("that_day"))
@@ -77,7 +77,7 @@ def moved(values: Values) -> str | None:
 def kind_of_visit(values: Values) -> str | None:
     if not values["visit_type"]:
         return None
-    return _("“%s” visits are missed more often") % values["visit_type"]
+    return _("“%s” visits are missed more often") % str(values["visit_type"])
 
 
 FAMILY = Family("booking", [lead_time, other_bookings, how_booked, moved, kind_of_visit], gather)

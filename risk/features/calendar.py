@@ -16,7 +16,7 @@ def weekday(values: Values) -> str:
 def time_of_day(values: Values) -> str | None:
     if values["hour"] is None:
         return None
-    return _("Appointments around %02d:00 are missed more often") % values["hour"]
+    return _("Appointments around %02d:00 are missed more often") % int(values["hour"])
 
 
 FAMILY = Family("calendar", [weekday, time_of_day])

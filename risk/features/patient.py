@@ -27,7 +27,7 @@ def _age() -> pl.Expr:
 def age(values: Values) -> str | None:
     if values["age"] is None:
         return None
-    return _("Patients around this age (%d) miss more often") % values["age"]
+    return _("Patients around this age (%d) miss more often") % int(values["age"])
 
 
 @topic(has_own_id=pl.col("has_own_id"))

@@ -1,5 +1,7 @@
 """Finds, or creates, the clinics, providers and visit types that rows name."""
 
+import unicodedata
+
 import polars as pl
 
 from scheduling.ingest.delivery import Reading
@@ -62,7 +64,7 @@ def _name_specialties(rows: pl.DataFrame) -> None:
 
 
 def _key(code: str) -> str:
-    return " ".join(code.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", code).casefold().split()).rstrip(".")
 
 
 def _by_code(

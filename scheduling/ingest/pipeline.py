@@ -19,8 +19,19 @@ from scheduling.ingest.problems import PROBLEM
 from scheduling.ingest.screening import screen
 from scheduling.ingest.timing import Timing
 from scheduling.ingest.values import parse_values
-from scheduling.models import Appointment, Batch, Outcome, Patient, Rejection, Source
+from scheduling.models import (
+    Appointment,
+    Batch,
+    EngagementEvent,
+    Outcome,
+    Patient,
+    PatientRevision,
+    Rejection,
+    Source,
+)
 from scheduling.places import default_zone
+
+LARGE_TABLES = (Appointment, EngagementEvent, Outcome, Patient, PatientRevision)
 
 
 def ingest(
@@ -43,7 +54,7 @@ def ingest(
             results.append(_apply(text, rows, batch or _open_batch(delivery), reading))
             transaction.set_rollback(dry_run)
         if len(results) == 1 and len(delivery.rows) > CHUNK_ROWS and batch and batch.is_history:
-            bulk.refresh_statistics(Appointment, Outcome, Patient)
+            bulk.refresh_statistics(*LARGE_TABLES)
         if on_progress:
             on_progress(len(rows))
 
@@ -124,4 +135,4 @@ def _close_batch(batch: Batch, receipt: Receipt) -> None:
             unloaded = Source.objects.filter(pk=batch.source_id, first_loaded_at=None)
             unloaded.update(first_loaded_at=now)
     if receipt.counts["created"] >= CHUNK_ROWS:
-        bulk.refresh_statistics(Appointment, Outcome, Patient)
+        bulk.refresh_statistics(*LARGE_TABLES)

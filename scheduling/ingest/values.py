@@ -60,8 +60,8 @@ def parse_values(text: pl.DataFrame, reading: Reading, today: date) -> pl.DataFr
             problems.append(flag(pl.lit(unreadable), _complaint(column)))
 
     if extras := _extras(text):
-        named = {name.removeprefix(EXTRA_PREFIX): name for name in extras}
-        values.append(pl.struct(**named).struct.json_encode().alias("extras"))
+        named = pl.col(extras).name.map(lambda name: name.removeprefix(EXTRA_PREFIX))
+        values.append(pl.struct(named).struct.json_encode().alias("extras"))
         too_long = pl.any_horizontal(pl.col(extras).str.len_chars() > LONGEST_TEXT)
         problems.append(flag(too_long, f"An extra column is over {LONGEST_TEXT} characters."))
     else:

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from scheduling.models.batches import Batch
 from scheduling.models.clinics import Clinic, Provider, VisitType
-from scheduling.models.facts import Fact
+from scheduling.models.facts import UNCHECKED, Fact
 from scheduling.models.patients import Patient
 from scheduling.models.sources import Source
 from scheduling.statuses import OUTCOME_CHOICES, ChangedBy, Status
@@ -20,12 +20,8 @@ class Booking(models.Model):
 
     patient = models.ForeignKey(Patient, models.PROTECT, related_name="%(class)ss")
     clinic = models.ForeignKey(Clinic, models.PROTECT, related_name="%(class)ss", db_index=False)
-    provider = models.ForeignKey(
-        Provider, models.PROTECT, null=True, related_name="+", db_index=False
-    )
-    visit_type = models.ForeignKey(
-        VisitType, models.PROTECT, null=True, related_name="+", db_index=False
-    )
+    provider = models.ForeignKey(Provider, models.PROTECT, null=True, **UNCHECKED)
+    visit_type = models.ForeignKey(VisitType, models.PROTECT, null=True, **UNCHECKED)
     # Dates are the clinic's own. The instant beside each is null when only the date is known.
     day = models.DateField(_("day"))
     start = models.DateTimeField(_("start"), null=True)
@@ -40,7 +36,7 @@ class Booking(models.Model):
     previous = models.ForeignKey(
         "Appointment", models.PROTECT, null=True, related_name="+", db_index=False
     )
-    batch = models.ForeignKey(Batch, models.PROTECT, related_name="+", db_index=False)
+    batch = models.ForeignKey(Batch, models.PROTECT, **UNCHECKED)
 
     class Meta:
         abstract = True
@@ -54,7 +50,7 @@ class AppointmentQuerySet(models.QuerySet["Appointment"]):
 class Appointment(Booking):
     """One booking of one slot. A move closes it and opens a successor with the same id."""
 
-    source = models.ForeignKey(Source, models.PROTECT, related_name="+", db_index=False)
+    source = models.ForeignKey(Source, models.PROTECT, **UNCHECKED)
     external_id = models.CharField(_("appointment id"), max_length=200)
     is_current = models.BooleanField(_("current slot"), default=True)
     # The present outcome, repeated here for lists. Only ingest writes either.
@@ -125,7 +121,7 @@ class Outcome(Fact):
     changed_at = models.DateTimeField(_("changed at"), null=True)
     changed_by = models.CharField(_("changed by"), max_length=10, choices=ChangedBy, blank=True)
     arrived_at = models.DateTimeField(_("arrived at"), null=True)
-    batch = models.ForeignKey(Batch, models.PROTECT, related_name="+", db_index=False)
+    batch = models.ForeignKey(Batch, models.PROTECT, **UNCHECKED)
 
     class Meta(Fact.Meta):
         verbose_name = _("outcome")

@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Self
+from typing import Any, ClassVar, Self
 
 from django.db import models
 from django.db.models import F, Q
@@ -21,9 +21,14 @@ class Fact(models.Model):
 
     class Meta:
         abstract = True
-        constraints: list[models.BaseConstraint] = [
+        constraints: ClassVar[list[models.BaseConstraint]] = [
             models.CheckConstraint(
                 condition=Q(known_until__gte=F("known_from")) | Q(known_until=None),
                 name="%(class)s_is_known_before_it_is_superseded",
             )
         ]
+
+
+# For links from the largest tables to rows that are never deleted. Checking each of them in the
+# database would add a third to the time of a first import, and nothing is looked up by them.
+UNCHECKED: dict[str, Any] = {"related_name": "+", "db_index": False, "db_constraint": False}

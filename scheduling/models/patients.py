@@ -1,11 +1,11 @@
 from typing import Any, Self
 
 from django.db import models
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
 from scheduling.models.batches import Batch
-from scheduling.models.facts import Fact
+from scheduling.models.facts import UNCHECKED, Fact
 from scheduling.models.sources import Source
 
 
@@ -29,14 +29,14 @@ class PatientQuerySet(models.QuerySet["Patient"]):
     def visible_to(self, user: Any) -> Self:
         if user.has_perm("scheduling.see_every_clinic"):
             return self
-        visits = self.model.appointments.field.model.objects.visible_to(user)
-        return self.filter(Exists(visits.filter(patient=OuterRef("pk"))))
+        theirs = self.filter(appointments__clinic__staff=user)
+        return self.filter(pk__in=theirs.values("pk"))
 
 
 class Patient(DatedDetails):
     """One source's record of a person, as it stands now. Merges join a person's records."""
 
-    source = models.ForeignKey(Source, models.PROTECT, related_name="+", db_index=False)
+    source = models.ForeignKey(Source, models.PROTECT, **UNCHECKED)
     external_id = models.CharField(_("patient id"), max_length=200)
     # A visit that names no patient gets a record of its own, under the appointment's id.
     has_own_id = models.BooleanField(default=True, editable=False)
@@ -85,7 +85,7 @@ class PatientRevision(Fact, DatedDetails):
     """A patient's dated details over one period, the present one included."""
 
     patient = models.ForeignKey(Patient, models.CASCADE, related_name="revisions")
-    batch = models.ForeignKey(Batch, models.PROTECT, related_name="+", db_index=False)
+    batch = models.ForeignKey(Batch, models.PROTECT, **UNCHECKED)
 
     def __str__(self) -> str:
         return f"Details from {self.known_from}"

@@ -60,8 +60,7 @@ def make_patients(rng: Generator, count: int, today: date, history_days: int) ->
         record_number="MRN" + number,
         given_name=female.zip_with(is_female, male),
         sex=pl.when(is_female).then(pl.lit("female")).otherwise(pl.lit("male")),
-        birth_date=pl.lit(today)
-        - pl.duration(days=pl.Series(age * 365.25 + history_days).cast(int)),
+        birth_date=pl.lit(today) - pl.duration(days=pl.lit(age * 365.25 + history_days).cast(int)),
         interpreter=(pl.col("language") != "English") & pl.Series(rng.random(count) < 0.5),
         do_not_contact=pl.Series(rng.random(count) < 0.01),
         uses_portal=pl.Series(rng.random(count) < 0.75 - age / 200 - habit / 8),
@@ -70,7 +69,7 @@ def make_patients(rng: Generator, count: int, today: date, history_days: int) ->
         habit=habit,
         later_habit=later_habit,
         habit_changes=pl.lit(today)
-        - pl.duration(days=pl.Series(rng.integers(history_days, size=count))),
+        - pl.duration(days=pl.lit(rng.integers(history_days, size=count))),
         # A few patients account for many of the visits.
         need=rng.lognormal(0, 0.9, count).clip(max=12),
     )

@@ -13,7 +13,7 @@ def data_is_simulated() -> bool:
 
 @register.filter
 def percent(share: float | None) -> str:
-    return "" if share is None or share == "" else f"{share:.0%}"
+    return "" if not isinstance(share, int | float) else f"{share:.0%}"
 
 
 @register.filter

@@ -89,7 +89,7 @@ def test_a_team_in_shadow_mode_is_scored_but_not_listed():
     send(visit())
     team(is_shadow=True)
     assert decisions(night()) == {"a1": "shadow"}
-    assert not (WorkItem.objects.exists() or EngagementEvent.objects.exists())
+    assert WorkItem.objects.count() == EngagementEvent.objects.count() == 0
 
 
 def test_merged_records_get_one_call_and_the_stricter_opt_out():

@@ -104,7 +104,7 @@ def test_a_source_map_gives_meaning_to_its_own_statuses():
 
 class TestClinics:
     def test_a_code_is_the_same_in_any_case_or_spacing(self):
-        send(visit(clinic="St Mary"), visit("a2", clinic="ST  MARY"))
+        send(visit(clinic="St Mary"), visit("a2", clinic="ST  MARY."))
         assert Clinic.objects.count() == 1
 
     def test_a_clinic_set_up_by_hand_keeps_its_own_time_zone(self):

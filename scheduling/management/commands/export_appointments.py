@@ -1,3 +1,5 @@
+import io
+import sys
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
@@ -19,5 +21,7 @@ class Command(ShowupCommand):
             if not Source.objects.filter(name=source).exists():
                 raise CommandError(f"There is no source named “{source}”.")
             appointments = appointments.filter(source__name=source)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
         for block in csv_blocks(appointments):
             self.stdout.write(block, ending="")
