@@ -74,9 +74,9 @@ def _encoding(content: bytes, profile: Profile) -> str:
         raise Refused("The file is a workbook or a zip archive. Save the sheet as CSV.")
     if profile.encoding:
         return profile.encoding
-    encoding = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).original_encoding
-    if encoding in ENCODINGS:
-        return encoding
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
+    if decoded.original_encoding in ENCODINGS and not decoded.contains_replacement_characters:
+        return decoded.original_encoding
     raise Refused("The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
 
 
