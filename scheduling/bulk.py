@@ -139,7 +139,7 @@ def _copy_out(sql: str, params: Any, names: list[str]) -> Iterable[pl.DataFrame]
     with (
         connection.cursor() as cursor,
         connection.wrap_database_errors,
-        cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv)", params) as copy,
+        cursor.cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv)", params) as copy,
     ):
         for row in copy:
             block.write(row)
