@@ -10,6 +10,8 @@ x-app: &app
     SECRET_KEY: ${SECRET_KEY:?set SECRET_KEY to 50 or more random characters}
     ALLOWED_HOSTS: ${ALLOWED_HOSTS:?set ALLOWED_HOSTS to the host name that staff use}
     TIME_ZONE: ${TIME_ZONE:-UTC}
+    EMAIL_URL: ${EMAIL_URL:-}
+    EMAIL_FROM: ${EMAIL_FROM:-}
     # The port is published on loopback only, so X-Forwarded-Proto comes from your HTTPS proxy.
     FORWARDED_ALLOW_IPS: "*"
   depends_on:

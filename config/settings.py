@@ -110,18 +110,38 @@ CELERY_TASK_ALWAYS_EAGER = not env.str("REDIS_URL", "")
 CELERY_BROKER_URL = env.str("REDIS_URL", "") or "memory://localhost"
 CELERY_TASK_DEFAULT_QUEUE = env.str("QUEUE_NAME", "showup")
 CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_MAX_MEMORY_PER_CHILD = 1_000_000  # KiB. Hands back what training borrowed.
 TICK_SECONDS = env.int("TICK_SECONDS", 60)
 CELERY_BEAT_SCHEDULE = {
     "start due runs": {"task": "interventions.tasks.tick", "schedule": TICK_SECONDS},
     "retrain monthly": {"task": "interventions.tasks.retrain_if_due", "schedule": TICK_SECONDS},
+    "monitor": {"task": "interventions.tasks.monitor_if_due", "schedule": TICK_SECONDS},
 }
+
+EMAIL_IS_SET_UP = bool(env.str("EMAIL_URL", ""))
+if EMAIL_IS_SET_UP:
+    vars().update(env.email())
+    DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM")
+EMAIL_TIMEOUT = 20
+
+# Asked only about clinics that have been given coordinates.
+OPEN_METEO_URL = env.str("OPEN_METEO_URL", "https://api.open-meteo.com/v1/forecast")
+OPEN_METEO_HISTORY_URL = env.str(
+    "OPEN_METEO_HISTORY_URL", "https://previous-runs-api.open-meteo.com/v1/forecast"
+)
+OPEN_METEO_KEY = env.str("OPEN_METEO_KEY", "")
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
+    "formatters": {
+        "plain": {
+            "class": "config.logs.WithoutErrorText",
+            "format": "%(asctime)s %(levelname)s %(name)s %(message)s",
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
 }

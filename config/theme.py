@@ -43,6 +43,7 @@ MENU = [
         [
             (_("Nightly runs"), "bedtime", "interventions.run"),
             (_("Decisions"), "alt_route", "interventions.decision"),
+            (_("Monitoring"), "monitor_heart", "risk.alert"),
             (_("Models"), "insights", "risk.riskmodel"),
             (_("Trainings"), "history", "risk.training"),
         ],

@@ -6,11 +6,13 @@ from datetime import timedelta
 
 from django.contrib.auth.models import AbstractBaseUser
 from django.db import IntegrityError, transaction
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from interventions.models import Answer, Intervention, Run, WorkItem
 from interventions.worklists import entries_of, entry_for
+from scheduling.contact import opt_out
 from scheduling.models import Appointment, EngagementEvent
 
 CLAIM_LASTS = timedelta(minutes=15)
@@ -38,20 +40,23 @@ def claim(item: WorkItem, *, by: AbstractBaseUser) -> None:
         raise CannotCall(_("This list is a replay, so nobody on it is called."))
     if why_not := entry_for(item).why_not_callable:
         raise CannotCall(why_not + ".")
+    # Each statement stands alone, so that a claim can't deadlock with a list being published.
     claims, now = WorkItem.objects.filter(state=State.CLAIMED), timezone.now()
-    claims.filter(patient=item.patient_id, claimed_until__lte=now).set_down(State.OPEN)
+    on_patient = claims.filter(patient__in=item.patient.records())
+    on_patient.filter(Q(claimed_until__lte=now) | Q(claimed_by=by.pk)).set_down(State.OPEN)
+    taken = CannotCall(_("Someone else is calling this patient."))
+    if on_patient.exists():
+        raise taken
+    waiting = WorkItem.objects.filter(pk=item.pk, state=State.OPEN, attempts=item.attempts)
     try:
         with transaction.atomic():
-            claims.filter(claimed_by=by.pk).set_down(State.OPEN)
-            if WorkItem.objects.being_called().filter(patient__in=item.patient.records()).exists():
-                raise CannotCall(_("Someone else is calling this patient."))
-            waiting = WorkItem.objects.filter(pk=item.pk, state=State.OPEN, attempts=item.attempts)
             if not waiting.update(
                 state=State.CLAIMED, claimed_by=by, claimed_until=now + CLAIM_LASTS
             ):
                 raise CannotCall(_("This patient is no longer waiting for a call."))
     except IntegrityError:
-        raise CannotCall(_("Someone else is calling this patient.")) from None
+        raise taken from None
+    claims.filter(claimed_by=by.pk).exclude(pk=item.pk).set_down(State.OPEN)
 
 
 def claim_next(run: Run, queue: str, *, by: AbstractBaseUser) -> WorkItem | None:
@@ -69,9 +74,18 @@ def release(item: WorkItem, *, by: AbstractBaseUser) -> None:
     WorkItem.objects.filter(pk=item.pk, claimed_by=by.pk).set_down(State.OPEN)
 
 
-@transaction.atomic
 def record_call(item: WorkItem, call: Call, *, by: AbstractBaseUser) -> Intervention:
-    """A call that outlasted its claim is still recorded, unless someone else has taken over."""
+    """A call that outlasted its claim is still recorded, unless someone else has taken over.
+
+    A wish not to be called again stands even then.
+    """
+    if call.do_not_call_again and item.state != State.REPLAY:
+        opt_out(item.patient, by=by.get_username())
+    return _record_attempt(item, call, by)
+
+
+@transaction.atomic
+def _record_attempt(item: WorkItem, call: Call, by: AbstractBaseUser) -> Intervention:
     item = WorkItem.objects.select_for_update(no_key=True).get(pk=item.pk)
     if item.state in (State.DONE, State.REPLAY) or call.attempt != item.attempts + 1:
         raise CannotCall(_("A result for this call has already been recorded."))
@@ -80,7 +94,12 @@ def record_call(item: WorkItem, call: Call, *, by: AbstractBaseUser) -> Interven
 
     now = timezone.now()
     intervention = item.interventions.create(
-        attempt=call.attempt, result=call.result, note=call.note, made_at=now, made_by_id=by.pk
+        attempt=call.attempt,
+        result=call.result,
+        phone=item.patient.phone,
+        note=call.note,
+        made_at=now,
+        made_by_id=by.pk,
     )
     for appointment, kind in call.answers.items():
         intervention.answers.create(appointment=appointment, kind=kind)
@@ -91,8 +110,6 @@ def record_call(item: WorkItem, call: Call, *, by: AbstractBaseUser) -> Interven
                 occurred_at=now,
                 known_from=now,
             )
-    if call.do_not_call_again:
-        item.patient.records().filter(opted_out_at=None).update(opted_out_at=now)
 
     unanswered = call.result in (Result.NO_ANSWER, Result.VOICEMAIL)
     try_again = unanswered and call.attempt < item.team.most_attempts and not call.do_not_call_again

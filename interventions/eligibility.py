@@ -10,7 +10,8 @@ from interventions.models import Answer, ClinicRules, Decision, Intervention, Te
 from interventions.queues import Reason
 from scheduling.bulk import Among
 from scheduling.clock import first_instant, local_date
-from scheduling.models import Appointment, EngagementEvent, Outcome, PatientRevision
+from scheduling.models import Appointment, EngagementEvent, OptOut, Outcome, PatientRevision
+from scheduling.statuses import Status
 
 
 def with_exclusion(appointments: Iterable[int], team: Team, moment: datetime) -> QuerySet:
@@ -30,6 +31,16 @@ def with_exclusion(appointments: Iterable[int], team: Team, moment: datetime) ->
         appointment=OuterRef("previous"),
         known_from__gte=first_instant(settled_by + timedelta(days=1), team.timezone),
     )
+    replacements = Appointment.objects.filter(
+        ~Q(external_id=OuterRef("external_id")),
+        rescheduled_from__gt="",
+        rescheduled_from=OuterRef("external_id"),
+        source=OuterRef("source"),
+        known_from__lt=moment,
+    ).exclude(status=Status.ENTERED_IN_ERROR)
+    wrong_number = calls.filter(
+        result=Intervention.Result.WRONG_NUMBER, phone=OuterRef("patient__phone")
+    ).exclude(phone="")
     just_reached = calls.filter(
         item__team=team,
         result=Intervention.Result.REACHED,
@@ -42,8 +53,8 @@ def with_exclusion(appointments: Iterable[int], team: Team, moment: datetime) ->
     rules = {
         Reason.DECEASED: _of_any_record(details.filter(deceased=True)),
         Reason.OPTED_OUT: _of_any_record(details.filter(do_not_contact=True))
-        | _of_any_record(details.filter(patient__opted_out_at__lt=moment)),
-        Reason.NOT_BOOKED: Exists(outcomes.filter(appointment=visit)),
+        | _of_any_record(OptOut.objects.known_at(moment)),
+        Reason.NOT_BOOKED: Exists(outcomes.filter(appointment=visit)) | Exists(replacements),
         Reason.PAST: Q(day__lt=today) | Q(start__lt=moment),
         Reason.OTHER_TEAM: ~Q(clinic__in=team.clinics()),
         Reason.CHANGE_REQUESTED: Exists(
@@ -54,6 +65,8 @@ def with_exclusion(appointments: Iterable[int], team: Team, moment: datetime) ->
         Reason.JUST_BOOKED: Q(booked_on__gt=settled_by) | Exists(just_moved),
         Reason.JUST_REACHED: _of_any_record(just_reached, "item__patient"),
         Reason.TRIED: Exists(finished),
+        Reason.WRONG_NUMBER: _of_any_record(wrong_number, "item__patient"),
+        Reason.SHADOW: Exists(Team.objects.filter(pk=team.pk, is_shadow=True)),
     }
     return Appointment.objects.filter(Among("pk", appointments)).annotate(
         person=Coalesce("patient__survivor", "patient", output_field=BigIntegerField()),

@@ -10,15 +10,17 @@ from django.utils import timezone
 from interventions.eligibility import with_exclusion
 from interventions.models import Run, Team, WorkItem
 from interventions.publishing import publish
-from interventions.queues import Queue, Reason
+from interventions.queues import Queue
 from interventions.routing import IS_ELIGIBLE, route
 from interventions.windows import window_for
 from risk.baselines import compute_baselines
 from risk.features import compute_features
 from risk.loading import load_for_scoring
 from risk.scoring import Scorer
+from risk.weather.open_meteo import refresh_forecasts
 from scheduling import bulk
 from scheduling.clock import first_instant
+from scheduling.ingest import wait_for_open_chunks
 
 logger = logging.getLogger(__name__)
 
@@ -39,14 +41,17 @@ def run_night(team: Team, day: date, *, by: str) -> Run:
         _make_list(run, is_replay=is_past)
     except Exception as error:
         logger.exception("The run for team %s on %s failed.", team.pk, day)
-        # Only the kind of error: its text could quote patient data.
+        # Here as in the log, only the kind of error: its text could quote patient data.
         this_run.update(error=type(error).__name__)
     return this_run.get()
 
 
 def _make_list(run: Run, is_replay: bool) -> None:
     team = run.team
+    if not is_replay:
+        refresh_forecasts(team.clinics())
     moment = first_instant(run.date, team.timezone) if is_replay else timezone.now()
+    wait_for_open_chunks()
     window = window_for(team, run.date)
     scorer = Scorer.at(moment, run.date, is_replay)
     due = [clinic.pk for clinic in team.clinics()], window.first_day, window.last_day, moment
@@ -54,7 +59,7 @@ def _make_list(run: Run, is_replay: bool) -> None:
     history = load_for_scoring(scorer.policy, *due)
     visits = _undecided(history.awaited_between(*due), run, is_replay)
     features = compute_features(history, visits)
-    visits = visits.with_columns(scorer.risks(features))
+    visits = visits.hstack(scorer.risks(features))
     visits = visits.hstack(compute_baselines(history, visits, features))
     visits = _with_rules(visits, team, scorer)
     routed = route(visits, _already_placed(visits, run, is_replay), _capacity(team))
@@ -71,8 +76,6 @@ def _undecided(visits: pl.DataFrame, run: Run, is_replay: bool) -> pl.DataFrame:
 def _with_rules(visits: pl.DataFrame, team: Team, scorer: Scorer) -> pl.DataFrame:
     checked = with_exclusion(visits["appointment"], team, scorer.moment)
     exclusions = bulk.read(checked, "person", "exclusion", appointment="id")
-    if team.is_shadow:
-        exclusions = exclusions.with_columns(pl.col("exclusion").fill_null(Reason.SHADOW.value))
     thresholds = bulk.read(
         team.rules.all(), "clinic", "risk_threshold", "deviation_threshold", "fewest_visits"
     )

@@ -32,4 +32,5 @@ class Reason(TextChoices):
     VISIT_TYPE = "visit_type", _("This visit type is excluded")
     JUST_BOOKED = "just_booked", _("The visit was only just booked")
     JUST_REACHED = "just_reached", _("The patient was only just reached")
+    WRONG_NUMBER = "wrong_number", _("The phone number on record is wrong")
     TRIED = "tried", _("Calling about this visit is finished")

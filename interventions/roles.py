@@ -23,9 +23,9 @@ ROLES = {
         *("add_appointment", "change_patient"),
         *_may("view add change", "source", "apikey", "clinic", "specialty", "team", "patientmerge"),
         *_may("view add change delete", "closure", "cliniccode"),
-        *_may("view change", "clinicrules"),
+        *_may("view change", "clinicrules", "riskmodel"),
         *_may("view add", "policychoice"),
-        *_may("view", "batch", "rejection", "riskmodel", "training", "run", "decision"),
+        *_may("view", "batch", "rejection", "alert", "training", "run", "decision"),
     ],
 }
 

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from django.utils import timezone
 
 from interventions.models import Run, Team
-from risk.models import PolicyChoice, RiskModel, Training
+from risk.models import Checkup, PolicyChoice, RiskModel, Training
 from scheduling.models import Appointment, Batch
 
 # A run that failed, or whose worker died, is tried again after this long.
@@ -14,6 +14,7 @@ RETRY_AFTER = timedelta(minutes=10)
 # An import that has shown no progress for this long was interrupted.
 IMPORT_STALLS_AFTER = timedelta(minutes=2)
 LONGEST_WAIT_FOR_IMPORT = timedelta(hours=1)
+CHECK_UP_EVERY = timedelta(hours=3)
 
 
 def due_teams(now: datetime) -> list[Team]:
@@ -41,7 +42,8 @@ def a_file_is_loading(now: datetime) -> bool:
 def claim_training(now: datetime) -> Training | None:
     """One is due each month and when the label policy changes. Until it succeeds, once a day."""
     today = timezone.localdate(now)
-    model = RiskModel.objects.in_use_at(now)
+    # Whatever came of it: a model that was refused or rolled back is not tried again at once.
+    model = RiskModel.objects.defer("stored_predictor", "evidence").order_by("data_until").last()
     is_fresh = (
         model is not None
         and timezone.localdate(model.data_until) >= today.replace(day=1)
@@ -53,3 +55,7 @@ def claim_training(now: datetime) -> Training | None:
         scheduled_for=today, defaults={"started_by": "schedule"}
     )
     return training if is_ours else None
+
+
+def checkup_is_due(now: datetime) -> bool:
+    return not Checkup.objects.filter(made_at__gt=now - CHECK_UP_EVERY).exists()

@@ -4,10 +4,9 @@ from celery import shared_task
 from django.utils import timezone
 
 from interventions import schedule
+from interventions.monitoring import monitor
 from interventions.nightly import run_night
-from interventions.teams import adopt_new_clinics
-from interventions.windows import team_horizons
-from risk.training import train
+from interventions.teams import adopt_new_clinics, train_for_teams
 
 MINUTE = 60
 
@@ -33,5 +32,10 @@ def run_team(team_id: int) -> None:
 def retrain_if_due() -> None:
     now = timezone.now()
     if not schedule.a_file_is_loading(now) and (training := schedule.claim_training(now)):
-        adopt_new_clinics()
-        train(training, team_horizons)
+        train_for_teams(training)
+
+
+@shared_task(soft_time_limit=9 * MINUTE, time_limit=10 * MINUTE, expires=5 * MINUTE)
+def monitor_if_due() -> None:
+    if schedule.checkup_is_due(timezone.now()):
+        monitor()

@@ -20,7 +20,7 @@ from interventions.models import Answer, Intervention, Run, Team, WorkItem
 from interventions.queues import CALL_QUEUES, Queue
 from interventions.teams import adopt_new_clinics
 from interventions.worklists import entries_of, entry_for
-from risk.reasons import reasons_for
+from risk.reasons import explain
 from scheduling.admin.base import admin_page
 from scheduling.models import Appointment, Batch, ClinicCode
 
@@ -49,7 +49,7 @@ def worklist(request: HttpRequest) -> HttpResponse:
         run = runs.filter(date=day).first() if day else runs.first()
         context |= {"run": run, "day": day, **_team_status(team)}
         if run:
-            context |= _list(run, form.cleaned_data.get("queue") or Queue.OUTREACH)
+            context |= _list(request, run, form.cleaned_data.get("queue") or Queue.OUTREACH)
             context["is_workable"] = not run.is_replay and run == runs.first()
     return admin_page(request, "interventions/worklist.html", _("Worklist"), **context)
 
@@ -71,7 +71,9 @@ def card(request: HttpRequest, pk: int) -> HttpResponse:
 
     records = item.patient.records()
     visits = Appointment.objects.visible_to(request.user).filter(patient__in=records)
-    attempts = Intervention.objects.filter(item__team=item.team, item__patient__in=records)
+    attempts = Intervention.objects.filter(
+        item__in=WorkItem.objects.visible_to(request.user).filter(patient__in=records)
+    )
     return admin_page(
         request,
         "interventions/card.html",
@@ -79,8 +81,11 @@ def card(request: HttpRequest, pk: int) -> HttpResponse:
         entry=entry,
         item=item,
         form=form,
+        phones=list(dict.fromkeys(each.phone for each in [item.patient, *records] if each.phone)),
+        languages=sorted({each.language for each in records} - {""}),
+        needs_interpreter=any(each.interpreter for each in records),
         is_mine=item.claimed_by == request.user or form.is_bound,
-        reasons=reasons_for([entry.lead.score])[entry.lead.score_id],
+        explanation=explain([entry.lead.score])[entry.lead.score_id],
         recent_visits=visits.filter(day__lt=item.run.date).order_by("-day", "-start")[
             :RECENT_VISITS
         ],
@@ -153,7 +158,8 @@ def _team_status(team: Team) -> dict[str, Any]:
     feeds = Batch.objects.filter(source__in=sources).exclude(channel=Batch.Channel.ADMIN)
     feeds = feeds.exclude(finished_at=None).exclude(rejected=F("rows"))
     requests = Answer.objects.open_requests().filter(
-        intervention__item__team=team, appointment__day__gte=team.today() - timedelta(days=7)
+        appointment__clinic__rules__team=team,
+        appointment__day__gte=team.today() - timedelta(days=7),
     )
     return {
         "today": team.today(),
@@ -167,14 +173,16 @@ def _team_status(team: Team) -> dict[str, Any]:
     }
 
 
-def _list(run: Run, queue: str) -> dict[str, Any]:
-    entries = entries_of(run)
+def _list(request: HttpRequest, run: Run, queue: str) -> dict[str, Any]:
+    items = WorkItem.objects.visible_to(request.user).filter(decisions__run=run)
+    visible = set(items.values_list("pk", flat=True))
+    entries = [entry for entry in entries_of(run) if entry.item.pk in visible]
     shown = [entry for entry in entries if entry.queue == queue]
-    reasons = reasons_for([entry.lead.score for entry in shown])
+    explanations = explain([entry.lead.score for entry in shown])
     return {
         "queue": queue,
         "tabs": [(each, sum(entry.queue == each for entry in entries)) for each in CALL_QUEUES],
-        "rows": [(entry, reasons[entry.lead.score_id]) for entry in shown],
+        "rows": [(entry, explanations[entry.lead.score_id]) for entry in shown],
         "done": sum(entry.item.state == WorkItem.State.DONE for entry in shown),
         "anyone_ready": any(entry.is_ready for entry in shown),
     }

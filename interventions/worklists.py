@@ -52,6 +52,16 @@ class Entry:
         )
 
     @property
+    def may_be_rung(self) -> bool:
+        """Also after the call, to ring back with a new time."""
+        stopped = {Reason.DECEASED, Reason.OPTED_OUT} & set(self.exclusions.values())
+        return not stopped and self.item.state != State.REPLAY
+
+    @property
+    def is_no_longer_booked(self) -> bool:
+        return set(self.exclusions.values()) == {Reason.NOT_BOOKED}
+
+    @property
     def is_ready(self) -> bool:
         item = self.item
         waits = item.state in (State.OPEN, State.CLAIMED) and not item.caller

@@ -1,13 +1,18 @@
 from typing import Any
 
+from django.conf import settings
 from django.contrib import admin
-from django.http import HttpRequest
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from risk.models import PolicyChoice, RiskModel, Training
-from scheduling.admin.base import ReadOnly, ShowupAdmin, actor
+from risk.models import Alert, Checkup, PolicyChoice, RiskModel, Training
+from risk.reports import model_report
+from risk.training import reinstate, roll_back
+from scheduling.admin.base import ReadOnly, ShowupAdmin, actor, admin_page
 
 
 @admin.register(PolicyChoice)
@@ -29,28 +34,69 @@ class PolicyChoiceAdmin(ShowupAdmin):
 
 @admin.register(RiskModel)
 class RiskModelAdmin(ReadOnly, ShowupAdmin):
-    list_display = ["__str__", "kind", "is_in_use", "data_until", "trained_at"]
-    fields = ["kind", "policy", "data_until", "trained_at", "comparison"]
+    list_display = ["__str__", "kind", "standing", "last_day", "trained_at"]
 
     def get_queryset(self, request: HttpRequest) -> Any:
-        return super().get_queryset(request).defer("stored_predictor")
+        return super().get_queryset(request).defer("stored_predictor", "evidence")
 
-    @admin.display(description=_("in use"), boolean=True)
-    def is_in_use(self, model: RiskModel) -> bool:
-        return model == RiskModel.objects.in_use_at(timezone.now())
+    @admin.display(description=_("status"))
+    def standing(self, model: RiskModel) -> str:
+        is_in_use = model == RiskModel.objects.in_use_at(timezone.now())
+        return str(_("In use")) if is_in_use else model.get_status_display()
 
-    @admin.display(description=_("how it was chosen"))
-    def comparison(self, model: RiskModel) -> str:
-        candidates = [
-            {**candidate, "label": RiskModel.Kind(candidate["kind"]).label}
-            for candidate in model.evidence["candidates"]
-        ]
-        return render_to_string(
-            "risk/comparison.html", {**model.evidence, "candidates": candidates}
+    def change_view(
+        self, request: HttpRequest, object_id: str, *args: Any, **kw: Any
+    ) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        if not (model := self.get_object(request, object_id)):
+            raise Http404
+        if request.method == "POST":
+            return self.switch(request, model)
+        if "download" in request.GET:
+            headers = {"Content-Disposition": f'attachment; filename="model-{model.pk}.html"'}
+            return HttpResponse(
+                render_to_string("risk/report.html", model_report(model)), headers=headers
+            )
+        now = timezone.now()
+        return admin_page(
+            request,
+            "risk/model.html",
+            **model_report(model),
+            is_in_use=model == RiskModel.objects.in_use_at(now),
+            fallback=RiskModel.objects.exclude(pk=model.pk).in_use_at(now),
         )
+
+    def switch(self, request: HttpRequest, model: RiskModel) -> HttpResponse:
+        if not request.user.has_perm("risk.change_riskmodel"):
+            raise PermissionDenied
+        if "reinstate" in request.POST:
+            reinstate(model)
+            self.log_change(request, model, "Put back in use.")
+        else:
+            roll_back(model, by=actor(request))
+            self.log_change(request, model, "Rolled back.")
+        in_use = RiskModel.objects.in_use_at(timezone.now()) or _("The smoothed miss rate")
+        self.message_user(request, _("%s scores from the next run on.") % in_use)
+        return redirect(request.path)
 
 
 @admin.register(Training)
 class TrainingAdmin(ReadOnly, ShowupAdmin):
     list_display = ["started_at", "started_by", "finished_at", "model", "note"]
     list_display_links = None
+
+
+@admin.register(Alert)
+class MonitoringAdmin(ReadOnly, ShowupAdmin):
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        return admin_page(
+            request,
+            "risk/monitoring.html",
+            str(_("Monitoring")),
+            checkup=Checkup.objects.order_by("made_at").last(),
+            alerts=Alert.objects.all()[:50],
+            sends_email=settings.EMAIL_IS_SET_UP,
+        )

@@ -1,6 +1,7 @@
 from typing import Any
 
 import django_filters
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db.models import Exists, OuterRef, QuerySet
 from django.urls import path
 from django_filters.rest_framework import DjangoFilterBackend, FilterSet
@@ -11,8 +12,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from risk.models import Score
-from risk.reasons import reasons_for
+from risk.reasons import Explanation, explain
 from scheduling.api.access import SourceView
+from scheduling.clock import ALWAYS, FOREVER
 
 
 class ScoreSerializer(serializers.ModelSerializer):
@@ -21,23 +23,35 @@ class ScoreSerializer(serializers.ModelSerializer):
     model = serializers.IntegerField(
         source="model_id", allow_null=True, help_text="Null for the smoothed miss rate."
     )
+    no_show_risk = serializers.FloatField(allow_null=True)
     reasons = serializers.SerializerMethodField()
+    comes_from = serializers.SerializerMethodField()
 
     class Meta:
         model = Score
         fields = [
-            *("appointment_id", "day", "risk", "baseline", "reasons"),
+            *("appointment_id", "day", "risk", "no_show_risk", "late_cancellation_risk"),
+            *("baseline", "reasons", "comes_from"),
             *("scored_at", "is_replay", "model"),
         ]
 
     def get_reasons(self, score: Score) -> list[str]:
-        return list(self.context["reasons"][score.pk])
+        return list(self.context["explanations"][score.pk].reasons)
+
+    def get_comes_from(self, score: Score) -> str | None:
+        """`patient`, `booking` or `both`. Null if nothing raises the risk."""
+        explanation: Explanation = self.context["explanations"][score.pk]
+        return explanation.comes_from
 
 
 class ScoreFilter(FilterSet):
     appointment_id = django_filters.CharFilter("appointment__external_id")
     day = django_filters.DateFilter("appointment__day", input_formats=["%Y-%m-%d"])
-    scored_since = django_filters.IsoDateTimeFilter("scored_at", lookup_expr="gte")
+    scored_since = django_filters.IsoDateTimeFilter(
+        "scored_at",
+        lookup_expr="gte",
+        validators=[MinValueValidator(ALWAYS), MaxValueValidator(FOREVER)],
+    )
 
 
 class NewestFirst(CursorPagination):
@@ -64,7 +78,7 @@ class Scores(SourceView):
     def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         """The latest score for the current slot of each of your appointments, newest first."""
         page = self.paginate_queryset(self.filter_queryset(self.get_queryset())) or []
-        scores = ScoreSerializer(page, many=True, context={"reasons": reasons_for(page)})
+        scores = ScoreSerializer(page, many=True, context={"explanations": explain(page)})
         return self.get_paginated_response(scores.data)
 
 

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from risk.features.clinic import booked_ahead, smoothed_rate
 from risk.features.ledger import Ledger
+from risk.features.rates import booked_ahead, smoothed_rate
 from risk.history import PERIOD, History
 
 # A visit weighs 1 in its first year, 1/2 in its second and 1/4 after that: the sum of these.

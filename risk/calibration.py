@@ -3,14 +3,13 @@
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel
 
-Vector = NDArray[np.float64]
+from risk.regression import Vector, fit_correction
 
 # How far each term is expected to stray from no correction, so that few rows move it little.
 SLOPE_SPREAD = 0.25
-INTERCEPT_SPREAD = 1.0
+LEVEL_SPREAD = 1.0
 
 
 class Calibration(BaseModel, frozen=True):
@@ -18,38 +17,25 @@ class Calibration(BaseModel, frozen=True):
     intercept: float = 0.0
 
     @classmethod
-    def fit(cls, log_odds: Vector, missed: Vector) -> Self:
+    def fit(cls, log_odds: Vector, missed: Vector, slope_spread: float = SLOPE_SPREAD) -> Self:
         centre = log_odds.mean()
         terms = np.column_stack([log_odds - centre, np.ones_like(log_odds)])
-        tilt, shift = _correction(log_odds, terms, missed, [SLOPE_SPREAD, INTERCEPT_SPREAD])
+        tilt, shift = fit_correction(log_odds, terms, missed, [slope_spread, LEVEL_SPREAD])
         return cls(slope=1 + tilt, intercept=shift - tilt * centre)
 
     def recentred(self, log_odds: Vector, missed: Vector) -> Self:
-        shift = level_shift(self.apply(log_odds), missed, INTERCEPT_SPREAD)
+        shift = level_shift(self.apply(log_odds), missed)
         return self.model_copy(update={"intercept": self.intercept + shift})
 
     def apply(self, log_odds: Vector) -> Vector:
         return self.slope * log_odds + self.intercept
 
 
-def probability(log_odds: Vector) -> Vector:
-    return np.asarray(1 / (1 + np.exp(-np.clip(log_odds, -15, 15))))
-
-
-def level_shift(log_odds: Vector, missed: Vector, spread: float) -> float:
+def level_shift(log_odds: Vector, missed: Vector, spread: float = LEVEL_SPREAD) -> float:
     """What to add to the log-odds so that they match how often these visits were missed."""
-    return float(_correction(log_odds, np.ones((len(log_odds), 1)), missed, [spread])[0])
+    return float(fit_correction(log_odds, np.ones((len(log_odds), 1)), missed, spread)[0])
 
 
-def _correction(log_odds: Vector, terms: Vector, missed: Vector, spreads: list[float]) -> Vector:
-    """Logistic regression with an offset and a normal prior, which scikit-learn does not offer."""
-    precision = np.diag(1 / np.square(spreads))
-    weights = np.zeros(len(spreads))
-    for _ in range(50):
-        risk = probability(log_odds + terms @ weights)
-        gradient = terms.T @ (missed - risk) - precision @ weights
-        step = np.linalg.solve((terms.T * (risk * (1 - risk))) @ terms + precision, gradient)
-        weights += step / max(1, np.abs(step).max())
-        if np.abs(step).max() < 1e-9:
-            break
-    return weights
+def levelled(log_odds: Vector, missed: Vector) -> Vector:
+    """For comparing models on all but their overall level, which the night corrects anyway."""
+    return log_odds + level_shift(log_odds, missed)

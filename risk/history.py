@@ -35,6 +35,14 @@ def join_facts(left: pl.DataFrame, right: pl.DataFrame, on: str) -> pl.DataFrame
     )
 
 
+def as_known(visits: pl.DataFrame, facts: pl.DataFrame, on: list[str]) -> pl.DataFrame:
+    """For each visit, the one matching fact that was believed at its moment, or nulls."""
+    asked = visits.select(*on, "moment").with_row_index()
+    known = asked.join(facts, on).filter(known_at(pl.col("moment")))
+    found = asked.select("index").join(known, "index", "left", maintain_order="left")
+    return found.drop(*asked.columns, *PERIOD)
+
+
 @dataclass(frozen=True)
 class History:
     policy: Policy
@@ -44,12 +52,18 @@ class History:
     outcomes: pl.DataFrame
     patients: pl.DataFrame
     merges: pl.DataFrame
+    events: pl.DataFrame
+    weather: pl.DataFrame
     # When each appointment, or one that it replaced, was first listed for outreach.
     listings: pl.DataFrame
 
     @cached_property
     def clocks(self) -> Clocks:
         return Clocks(self.clinics["zone"])
+
+    @property
+    def clinic_names(self) -> dict[int, str]:
+        return dict(self.clinics.select("clinic", "name").rows())
 
     @cached_property
     def diary(self) -> pl.DataFrame:
@@ -58,11 +72,12 @@ class History:
         days = (
             self.bookings.select("clinic", "day")
             .unique()
-            .join(self.clinics, "clinic")
+            .join(self.clinics.select("clinic", "zone", "specialty", "notice_hours"), "clinic")
             .with_columns(day_start=self.clocks.day_start(day), day_end=self.clocks.day_end(day))
         )
         lead_days = (day - pl.col("booked_on")).dt.total_days()
         return self.bookings.join(days, ["clinic", "day"]).with_columns(
+            hour=self.clocks.wall_time(pl.col("start")).dt.hour(),
             begins=pl.coalesce("start", "day_start"),
             lead_days=lead_days.clip(lower_bound=0).cast(pl.Int32),
         )
@@ -105,16 +120,17 @@ class History:
         )
 
     def awaited(self, questions: pl.DataFrame) -> pl.DataFrame:
-        """For each `appointment` and `moment`, the booking as then known, if it then stood."""
+        """For each `appointment` and `moment`, booking and patient as then known, if it stood."""
         asked, moment = ["appointment", "moment"], pl.col("moment")
         settled = questions.select(asked).join(self.outcomes, "appointment")
-        return (
+        visits = (
             questions.join(settled.filter(known_at(moment)), asked, "anti")
             .join(self.diary, "appointment")
             .filter(known_at(moment))
             .drop(PERIOD)
             .sort("moment", *DIARY_ORDER, "appointment")
         )
+        return visits.hstack(as_known(visits, self.patients, ["patient"]))
 
     def awaited_between(
         self, clinics: list[int], first: date, last: date, moment: datetime

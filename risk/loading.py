@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 
 import polars as pl
-from django.db.models import BigIntegerField, OuterRef, Q, QuerySet, Subquery
+from django.db.models import BigIntegerField, Case, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce
 
 from risk.features.clinic import RECENT_DAYS
+from risk.features.weather import MEASURES
 from risk.history import PERIOD, History
 from risk.labels import Policy
+from risk.models import Weather
 from scheduling import bulk
 from scheduling.bulk import Among
 from scheduling.clock import FOREVER, INSTANT
@@ -24,10 +26,16 @@ from scheduling.models import (
 )
 
 BOOKING = [
-    *("patient", "clinic", "provider", "day", "start", "booked_on", "booked_at", "booked_via"),
-    *("duration_minutes", "walk_in", "age", "extras", "previous", "rescheduled_from"),
+    *("patient", "clinic", "day", "start", "booked_on", "booked_at", "booked_via"),
+    *("duration_minutes", "walk_in", "age", "first_visit", "video", "copay", "distance_km"),
+    *("extras", "rescheduled_from", "replaces"),
 ]
-OUTCOME = ["appointment", "status", "changed_on", "changed_at", "changed_by"]
+OUTCOME = ["appointment", "status", "changed_on", "changed_at", "changed_by", "arrived_at"]
+PATIENT = [
+    *("patient", "birth_date", "sex", "ethnicity", "language", "interpreter", "insurance"),
+    *("deprivation", "usual_provider", "household_id"),
+]
+CLINIC = ["notice_hours", "country", "region", "observes_ramadan", "name"]
 
 
 def load_everything(policy: Policy) -> History:
@@ -41,36 +49,69 @@ def load_for_scoring(
     since = min(first, moment.date()) - timedelta(days=RECENT_DAYS + 2)
     nearby = _bookings(Q(clinic__in=clinics, day__range=(since, last)))
     patients = _with_merged(nearby.filter(pl.col("day") >= first)["patient"])
+    patients = sorted({*patients, *_housemates(patients)})
     theirs = _bookings(Q(Among("patient", patients)))
     bookings = pl.concat([theirs, nearby.filter(~pl.col("patient").is_in(patients))])
-    return _load(policy, bookings, patients=patients)
+    return _load(policy, bookings, patients, Q(clinic__in=clinics, day__range=(first, last)))
 
 
 def load_outcomes(policy: Policy, appointments: Iterable[int]) -> History:
     """Enough to label some appointments."""
     ids = list(appointments)
-    return _load(policy, _bookings(Q(Among("pk", ids)), Q(Among("appointment", ids))), patients=[])
+    return _load(policy, _bookings(Q(Among("pk", ids)), Q(Among("appointment", ids))))
 
 
 def _load(
-    policy: Policy, bookings: pl.DataFrame, patients: Iterable[int] = (), complete: bool = False
+    policy: Policy,
+    bookings: pl.DataFrame,
+    patients: Iterable[int] = (),
+    of_weather: Q | None = None,
+    complete: bool = False,
 ) -> History:
-    ids = bookings["appointment"]
+    ids = pl.concat([bookings["appointment"], bookings["replaces"].drop_nulls()])
     of_bookings = Q() if complete else Q(Among("appointment", ids))
     of_patients = Q() if complete else Q(Among("patient", patients))
+    events = EngagementEvent.objects.filter(of_patients).exclude(kind=EngagementEvent.Kind.LISTED)
+    weather = Weather.objects.filter(Q() if complete else of_weather or Q(pk=None))
     return History(
         policy,
-        clinics=bulk.read(Clinic.objects.all(), "notice_hours", clinic="id", zone="timezone"),
+        clinics=bulk.read(
+            Clinic.objects.all(), *CLINIC, clinic="id", zone="timezone", specialty="specialty__name"
+        ),
         bookings=bookings,
         outcomes=_facts(Outcome.objects.filter(of_bookings), *OUTCOME),
-        patients=_facts(
-            PatientRevision.objects.filter(of_patients),
-            *("patient", "birth_date"),
-            has_own_id="patient__has_own_id",
-        ),
+        patients=_patients(of_patients),
         merges=_facts(PatientMerge.objects.all(), "duplicate", "survivor"),
+        events=bulk.read(
+            events, "patient", "appointment", "kind", "occurred_at", "known_from"
+        ).with_columns(known_until=pl.lit(FOREVER, INSTANT)),
+        weather=_forecasts(weather),
         listings=_listings(bookings, complete),
     )
+
+
+def _patients(where: Q) -> pl.DataFrame:
+    revisions = PatientRevision.objects.filter(where)
+    patients = _facts(
+        revisions, *PATIENT, has_own_id="patient__has_own_id", source="patient__source"
+    )
+    household = pl.format("{}:{}", "source", "household_id")
+    return patients.with_columns(household=household).drop("source", "household_id")
+
+
+def _forecasts(weather: QuerySet[Weather]) -> pl.DataFrame:
+    """Each forecast for a day holds until the next."""
+    forecasts = bulk.read(weather, "clinic", "day", "known_from", *MEASURES).sort("known_from")
+    following = pl.col("known_from").shift(-1).over("clinic", "day")
+    return forecasts.with_columns(known_until=following.fill_null(FOREVER))
+
+
+def _housemates(patients: list[int]) -> pl.Series:
+    theirs = PatientRevision.objects.filter(Among("patient", patients)).exclude(household_id="")
+    households = bulk.read(theirs, "household_id")["household_id"].unique()
+    return bulk.read(PatientRevision.objects.filter(Among("household_id", households)), "patient")[
+        "patient"
+    ]
 
 
 def _facts(queryset: QuerySet, *fields: str, **renamed: str) -> pl.DataFrame:
@@ -79,18 +120,38 @@ def _facts(queryset: QuerySet, *fields: str, **renamed: str) -> pl.DataFrame:
 
 
 def _bookings(where: Q, revisions_where: Q | None = None) -> pl.DataFrame:
-    named = {"visit_type": "visit_type__code"}
-    present = bulk.read(
-        Appointment.objects.filter(where), *BOOKING, "known_from", appointment="id", **named
-    ).with_columns(known_until=pl.lit(FOREVER, INSTANT))
-    revisions = AppointmentRevision.objects.filter(revisions_where or where)
-    former = _facts(revisions, "appointment", *BOOKING, **named)
-    moved = pl.any_horizontal(pl.col("previous", "rescheduled_from").is_not_null())
-    return (
-        pl.concat([present, former.select(present.columns)])
-        .with_columns(moved=moved)
-        .drop("previous", "rescheduled_from")
+    named = {"visit_type": "visit_type__code", "provider": "provider__code"}
+    current = Appointment.objects.filter(where).annotate(
+        replaces=_replaced("source", first_slot=True)
     )
+    present = bulk.read(current, *BOOKING, "known_from", appointment="id", **named)
+    present = present.with_columns(known_until=pl.lit(FOREVER, INSTANT))
+    revisions = AppointmentRevision.objects.filter(revisions_where or where)
+    revisions = revisions.annotate(replaces=_replaced("appointment__source", first_slot=True))
+    former = _facts(revisions, "appointment", *BOOKING, **named)
+    # A booking corrected between the two reads is in both.
+    former = former.filter(pl.col("known_from") < pl.col("known_until"))
+    present = present.join(former, ["appointment", "known_from"], "anti")
+    moved = pl.any_horizontal(pl.col("replaces", "rescheduled_from").is_not_null())
+    bookings = pl.concat([present, former.select(present.columns)])
+    return bookings.with_columns(moved=moved).drop("rescheduled_from")
+
+
+def _replaced(source: str, first_slot: bool = False) -> Coalesce:
+    """The slot that a booking was moved from, under the same id or another.
+
+    Another id may have had several slots. Its first stays the same whatever we learn later.
+    """
+    named = Appointment.objects.filter(
+        external_id=OuterRef("rescheduled_from"), source=OuterRef(source)
+    )
+    slots = [named.filter(is_current=False, previous=None)] * first_slot + [
+        named.filter(is_current=True)
+    ]
+    by_id = (
+        Case(When(~Q(rescheduled_from=""), then=Subquery(each.values("pk")))) for each in slots
+    )
+    return Coalesce("previous", *by_id, output_field=BigIntegerField())
 
 
 def _with_merged(patients: Iterable[int]) -> list[int]:
@@ -103,10 +164,6 @@ def _with_merged(patients: Iterable[int]) -> list[int]:
 
 def _listings(bookings: pl.DataFrame, complete: bool) -> pl.DataFrame:
     """A call may be why a visit was moved, so its successors count as listed too."""
-    replaced = Appointment.objects.filter(
-        external_id=OuterRef("rescheduled_from"), source=OuterRef("source"), is_current=True
-    )
-    parent = Coalesce("previous", Subquery(replaced.values("pk")), output_field=BigIntegerField())
     listed = EngagementEvent.objects.filter(kind=EngagementEvent.Kind.LISTED)
     lineage = bookings.select("appointment", ancestor="appointment").unique()
     generation = lineage.filter(
@@ -115,7 +172,7 @@ def _listings(bookings: pl.DataFrame, complete: bool) -> pl.DataFrame:
     while len(generation):
         moves = Appointment.objects.filter(Among("pk", generation["ancestor"]))
         parents = bulk.read(
-            moves.annotate(parent=parent),
+            moves.annotate(parent=_replaced("source")),
             "parent",
             ancestor="id",
         )

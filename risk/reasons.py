@@ -4,35 +4,56 @@ Reasons are worked out when they are read, from the model and the features store
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import polars as pl
 from django.utils.translation import gettext as _
 
 from risk.estimators import Predictor
-from risk.features import TOPICS
-from risk.features.declaration import Values
+from risk.features import FAMILIES, by_topic, title_of
+from risk.features.declaration import Topic, Values
 from risk.models import RiskModel, Score
-from scheduling.columns import EXTRA_PREFIX
 
 MOST_REASONS = 3
 # In log-odds. Anything less moves a risk by about a percentage point at most.
 SMALLEST_CONTRIBUTION = 0.05
+TOPICS: dict[str, tuple[Topic, str]] = {
+    topic.name: (topic, family.about) for family in FAMILIES for topic in family.topics
+}
 
 
-def reasons_for(scores: Sequence[Score]) -> dict[int, list[str]]:
-    """By score id, strongest first."""
+@dataclass(frozen=True)
+class Explanation:
+    # Strongest first.
+    reasons: list[str]
+    # "patient", "booking", "both", or None if nothing raises the risk.
+    comes_from: str | None
+
+    @property
+    def origin(self) -> str:
+        return {
+            "patient": _("Mostly this patient's own pattern"),
+            "booking": _("Mostly this booking"),
+            "both": _("Both the patient's pattern and this booking"),
+        }.get(self.comes_from or "", "")
+
+
+def explain(scores: Sequence[Score]) -> dict[int, Explanation]:
+    """By score id."""
     by_model: dict[int | None, list[Score]] = defaultdict(list)
     for score in scores:
         by_model[score.model_id].append(score)
     models = RiskModel.objects.only("trained_at").in_bulk([pk for pk in by_model if pk])
-    reasons = {}
+    explanations = {}
     for pk, some in by_model.items():
         predictor = models[pk].predictor if pk else Predictor()
-        shares = predictor.estimator.contributions(stored_features(some))
-        for score, contributions in zip(some, shares.iter_rows(named=True), strict=True):
-            reasons[score.pk] = _in_words(defaultdict(lambda: None, score.features), contributions)
-    return reasons
+        topics = by_topic(predictor.contributions(stored_features(some)))
+        for at, score in enumerate(some):
+            weights = {name: float(shares[at]) for name, shares in topics.items()}
+            values: Values = defaultdict(lambda: None, score.features)
+            explanations[score.pk] = Explanation(_in_words(values, weights), _origin(weights))
+    return explanations
 
 
 def stored_features(scores: Sequence[Score]) -> pl.DataFrame:
@@ -40,20 +61,24 @@ def stored_features(scores: Sequence[Score]) -> pl.DataFrame:
     return features.with_columns(pl.selectors.numeric().cast(pl.Float32))
 
 
-def _in_words(values: Values, contributions: dict[str, float]) -> list[str]:
-    worded = [
-        (weight, topic.wording(values))
-        for topic in TOPICS
-        if (weight := sum(contributions.get(name, 0) for name in topic.features))
-        >= SMALLEST_CONTRIBUTION
+def _in_words(values: Values, weights: Mapping[str, float]) -> list[str]:
+    def worded(name: str) -> str | None:
+        if name in TOPICS:
+            return TOPICS[name][0].wording(values)
+        return f"{title_of(name)}: {values[name]}" if values[name] else None
+
+    raising = [name for name, weight in weights.items() if weight >= SMALLEST_CONTRIBUTION]
+    reasons = [
+        text for name in sorted(raising, key=lambda n: -weights[n]) if (text := worded(name))
     ]
-    worded += [
-        (
-            weight,
-            f"{name.removeprefix(EXTRA_PREFIX).replace('_', ' ').capitalize()}: {values[name]}",
-        )
-        for name, weight in contributions.items()
-        if name.startswith(EXTRA_PREFIX) and weight >= SMALLEST_CONTRIBUTION and values[name]
-    ]
-    strongest = [text for _weight, text in sorted(worded, key=lambda pair: -pair[0]) if text]
-    return strongest[:MOST_REASONS] or [_("Nothing stands out about this patient or booking")]
+    return reasons[:MOST_REASONS] or [_("Nothing stands out about this patient or booking")]
+
+
+def _origin(weights: Mapping[str, float]) -> str | None:
+    totals = {"patient": 0.0, "booking": 0.0}
+    for name, weight in weights.items():
+        totals[TOPICS[name][1] if name in TOPICS else "patient"] += weight
+    lesser, greater = sorted(totals, key=lambda side: totals[side])
+    if totals[greater] < SMALLEST_CONTRIBUTION:
+        return None
+    return "both" if totals[lesser] > totals[greater] / 2 else greater

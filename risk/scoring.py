@@ -33,14 +33,16 @@ class Scorer:
         drift = _measure(model, moment) if is_replay else _shared_drift(model, moment, day)
         return cls(moment, is_replay, model, POLICIES[model.policy], drift)
 
-    def risks(self, features: pl.DataFrame) -> pl.Series:
+    def risks(self, features: pl.DataFrame) -> pl.DataFrame:
         predictor = self.model.predictor if self.model else Predictor()
-        return pl.Series("risk", predictor.risk(features, self.drift))
+        risk, share = predictor.risk(features, self.drift), predictor.share_cancelling(features)
+        cancelling = pl.lit(None, pl.Float64) if share is None else pl.Series(risk * share)
+        return pl.DataFrame({"risk": risk}).with_columns(late_cancellation_risk=cancelling)
 
     def save(self, scores: pl.DataFrame, features: pl.DataFrame) -> pl.Series:
         """Stores each `appointment`'s `risk` and baseline with its features. Returns the ids."""
         rows = scores.select(
-            *("risk", "baseline", "baseline_visits"),
+            *("risk", "late_cancellation_risk", "baseline", "baseline_visits"),
             appointment_id="appointment",
             scored_at=pl.lit(self.moment, INSTANT),
             is_replay=self.is_replay,
@@ -73,4 +75,4 @@ def _measure(model: RiskModel, moment: datetime) -> float:
     scored = scores.sort("scored_at").unique("appointment", keep="last")
     scored = scored.select("appointment", log_odds=(risk / (1 - risk)).log() - pl.col("drift"))
     history = load_outcomes(POLICIES[model.policy], scored["appointment"])
-    return measure_drift(scored, history.labels(moment), moment)
+    return measure_drift(scored, history, moment)

@@ -10,7 +10,9 @@ EXTRA_PREFIX = "extra_"
 @dataclass(frozen=True)
 class Column:
     name: str
-    kind: Literal["id", "text", "time", "date", "flag", "number", "status", "who"]
+    kind: Literal[
+        "id", "text", "time", "date", "flag", "number", "amount", "decile", "status", "who"
+    ]
     help: str
     most: int = 0
 
@@ -48,6 +50,16 @@ COLUMNS = (
     Column("age", "number", "Years old at the visit, where there is no birth date.", most=130),
     Column("booked_via", "text", "How it was booked, such as desk, phone or portal."),
     Column("arrived_at", "time", "When the patient checked in."),
+    Column("first_visit", "flag", "A new-patient visit rather than a follow-up."),
+    Column("video", "flag", "A video or phone visit."),
+    Column("copay", "amount", "What the patient pays for the visit.", most=10**7),
+    Column("distance_km", "amount", "From the patient's home to the clinic.", most=20_000),
+    Column("usual_provider", "text", "The patient's own doctor, written as in `provider`."),
+    Column("household_id", "id", "The same for patients who live together."),
+    Column("ethnicity", "text", "Kept for fairness audits. Not a model input."),
+    Column("deprivation", "decile", "Of the patient's area, from 1 to 10.", most=10),
+    Column("portal_login_at", "time", "When the patient last logged in to the portal."),
+    Column("bounced_at", "time", "When a message to the patient last failed to arrive."),
 )
 NAMES = [column.name for column in COLUMNS]
 TIMES = [column.name for column in COLUMNS if column.kind == "time"]

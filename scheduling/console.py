@@ -5,7 +5,7 @@ import json
 import os
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -59,10 +59,10 @@ class ShowupCommand(BaseCommand):
 
 
 def iso_date(text: str) -> date:
-    try:
-        return date.fromisoformat(text)
-    except ValueError:
-        raise ArgumentTypeError(f"“{text}” is not a date like 2027-03-09") from None
+    with suppress(ValueError):
+        if 1900 <= (day := date.fromisoformat(text)).year < 2200:
+            return day
+    raise ArgumentTypeError(f"“{text}” is not a date like 2027-03-09")
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:

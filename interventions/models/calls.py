@@ -25,6 +25,7 @@ class Intervention(models.Model):
     item = models.ForeignKey(WorkItem, models.CASCADE, related_name="interventions", db_index=False)
     attempt = models.PositiveSmallIntegerField(_("attempt"))
     result = models.CharField(_("result"), max_length=20, choices=Result)
+    phone = models.CharField(_("number"), max_length=200, blank=True)
     note = models.TextField(_("note"), blank=True)
     made_at = models.DateTimeField(_("when"))
     made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")

@@ -2,14 +2,14 @@ from typing import Any, Self
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from interventions.models.teams import Team
 from interventions.queues import CALL_QUEUES, Queue, Reason
 from risk.models import RiskModel, Score
-from scheduling.models import Appointment, Patient
+from scheduling.models import Appointment, Clinic, Patient
 
 
 class RunQuerySet(models.QuerySet["Run"]):
@@ -61,7 +61,10 @@ class Run(models.Model):
 
 class WorkItemQuerySet(models.QuerySet["WorkItem"]):
     def visible_to(self, user: Any) -> Self:
-        return self.filter(team__in=Team.objects.visible_to(user))
+        """By the clinics of its own visits, because a clinic can change teams."""
+        theirs = Decision.objects.filter(item=OuterRef("pk"))
+        hidden = theirs.exclude(appointment__clinic__in=Clinic.objects.visible_to(user))
+        return self.filter(~Exists(hidden))
 
     def unfinished(self) -> Self:
         return self.filter(state__in=[WorkItem.State.OPEN, WorkItem.State.CLAIMED])

@@ -1,13 +1,20 @@
 """Turns features into the numbers that an estimator takes."""
 
+from collections.abc import Container
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
+from risk.features import FEATURES
+from risk.regression import Vector
 from scheduling.columns import EXTRA_PREFIX
 
 Matrix = NDArray[np.float32]
+# By feature, how far it moves each visit's log-odds from those of an average visit.
+Contributions = dict[str, Vector]
 MOST_LEVELS = 200
 FEWEST_ROWS = 30
 
@@ -21,18 +28,38 @@ class Input(BaseModel, frozen=True):
         value = pl.col(self.name) if self.name in features.columns else pl.lit(None, pl.String)
         if self.levels is not None:
             codes = {level: code for code, level in enumerate(self.levels)}
-            value = value.replace_strict(codes, default=None)
+            value = value.cast(pl.String).replace_strict(codes, default=None)
         number = value.cast(pl.Float32, strict=False)
         return pl.when(number.is_finite()).then(number).alias(self.name)
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    inputs: list[Input]
+    matrix: Matrix
+    missed: Vector
+    # Log-odds that the estimator is to correct, and need not explain.
+    offset: Vector
+
+    @classmethod
+    def of(cls, features: pl.DataFrame, missed: Vector, offset: Vector) -> "TrainingSet":
+        inputs = choose_inputs(features)
+        return cls(inputs, as_matrix(inputs, features), missed, offset)
+
+    def only(self, names: Container[str]) -> "TrainingSet":
+        kept = [at for at, each in enumerate(self.inputs) if each.name in names]
+        inputs = [self.inputs[at] for at in kept]
+        return TrainingSet(inputs, self.matrix[:, kept], self.missed, self.offset)
 
 
 def choose_inputs(features: pl.DataFrame) -> list[Input]:
     """Every feature that varies. A site that lacks the data for one simply goes without."""
     inputs = []
     for column in features:
-        if column.count() < FEWEST_ROWS or column.n_unique() < 2:
+        is_input = column.name not in FEATURES or FEATURES[column.name].is_input
+        if not is_input or column.count() < FEWEST_ROWS or column.n_unique() < 2:
             continue
-        if column.dtype != pl.String or _is_numeric_extra(column):
+        if is_numeric(column):
             inputs.append(Input(name=column.name))
             continue
         counts = column.drop_nulls().alias("level").value_counts()
@@ -45,12 +72,15 @@ def choose_inputs(features: pl.DataFrame) -> list[Input]:
 
 def as_matrix(inputs: list[Input], features: pl.DataFrame) -> Matrix:
     """Whatever is missing, or was never seen in training, is NaN."""
+    if not inputs:
+        return np.empty((len(features), 0), np.float32)
     encoded = features.with_columns(each.encode(features) for each in inputs)
     return encoded.select(each.name for each in inputs).to_numpy(order="fortran")
 
 
-def _is_numeric_extra(column: pl.Series) -> bool:
-    return (
+def is_numeric(column: pl.Series) -> bool:
+    """A profile's extra columns are stored as text, whatever they hold."""
+    return column.dtype != pl.String or (
         column.name.startswith(EXTRA_PREFIX)
         and column.cast(pl.Float32, strict=False).count() >= 0.99 * column.count()
     )

@@ -1,15 +1,18 @@
 """Logistic regression on linear splines. Once fitted it is a set of curves that anyone can read."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal, Self
 
 import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
-from risk.calibration import Vector
-from risk.estimators.inputs import Input, Matrix, as_matrix
+from risk.calibration import LEVEL_SPREAD
+from risk.estimators.inputs import Contributions, Input, Matrix, TrainingSet, as_matrix
+from risk.regression import Vector, fit_correction
 
-KNOT_QUANTILES = [0.005, 0.1, 0.25, 0.4, 0.55, 0.7, 0.85, 0.95, 0.995]
+KNOTS = (0.005, 0.1, 0.25, 0.4, 0.55, 0.7, 0.85, 0.95, 0.995)
 
 
 class Curve(BaseModel, frozen=True):
@@ -31,28 +34,29 @@ class SplineLogistic(BaseModel, frozen=True):
     intercept: float
 
     @classmethod
-    def fit(cls, inputs: list[Input], matrix: Matrix, missed: Vector, penalty: float) -> Self:
-        # Imported here because scoring does not need it, and it takes a second to load.
-        from sklearn.linear_model import LogisticRegression
-
-        bases = [_Basis(each, values) for each, values in zip(inputs, matrix.T, strict=True)]
-        ends = np.cumsum([basis.width for basis in bases])
-        design = np.empty((len(matrix), ends[-1]), np.float32, order="F")
-        for basis, end in zip(bases, ends, strict=True):
-            design[:, end - basis.width : end] = basis.columns().T
-        means = design.mean(axis=0, dtype=np.float64)
-        design -= means.astype(np.float32)
-        fitted = LogisticRegression(C=1 / penalty, solver="newton-cholesky").fit(design, missed)
-        parts = zip(bases, *(np.split(v, ends[:-1]) for v in (fitted.coef_[0], means)), strict=True)
-        curves = [basis.curve(weights, mean) for basis, weights, mean in parts]
-        return cls(inputs=inputs, curves=curves, intercept=float(fitted.intercept_[0]))
+    def fit(cls, rows: TrainingSet, spread: float, quantiles: Sequence[float] = KNOTS) -> Self:
+        """`spread` is how large a step between two knots is expected to be, in log-odds."""
+        columns = zip(rows.inputs, rows.matrix.T, strict=True)
+        bases = [_Basis(each, values, quantiles) for each, values in columns]
+        edges = np.cumsum([1, *(basis.width for basis in bases)])
+        places = [slice(first, last) for first, last in pairwise(edges)]
+        terms = np.zeros((len(rows.missed), edges[-1]), np.float32, order="F")
+        for basis, place in zip(bases, places, strict=True):
+            terms[:, place] = basis.columns().T
+        means = terms.mean(axis=0, dtype=np.float64)
+        terms -= means.astype(np.float32)
+        terms[:, 0] = 1
+        spreads = [LEVEL_SPREAD, *[spread] * (edges[-1] - 1)]
+        weights = fit_correction(rows.offset, terms, rows.missed, spreads)
+        curves = [b.curve(weights[at], means[at]) for b, at in zip(bases, places, strict=True)]
+        return cls(inputs=rows.inputs, curves=curves, intercept=float(weights[0]))
 
     def log_odds(self, features: pl.DataFrame) -> Vector:
-        return np.asarray(self.contributions(features).sum_horizontal().to_numpy() + self.intercept)
+        return sum(self.contributions(features).values(), np.full(len(features), self.intercept))
 
-    def contributions(self, features: pl.DataFrame) -> pl.DataFrame:
+    def contributions(self, features: pl.DataFrame) -> Contributions:
         columns = zip(self.inputs, self.curves, as_matrix(self.inputs, features).T, strict=True)
-        return pl.DataFrame({each.name: curve.at(values) for each, curve, values in columns})
+        return {each.name: curve.at(values) for each, curve, values in columns}
 
 
 class _Basis:
@@ -61,14 +65,14 @@ class _Basis:
     A category becomes one column for each level. Either may end with a column for missing values.
     """
 
-    def __init__(self, source: Input, values: Matrix) -> None:
+    def __init__(self, source: Input, values: Matrix, quantiles: Sequence[float]) -> None:
         self.values, self.missing = values, np.isnan(values)
         self.is_category = source.levels is not None
         if source.levels is not None:
             self.knots = np.arange(len(source.levels), dtype=np.float32)
         else:
             present = values[~self.missing]
-            self.knots = np.unique(np.quantile(present, KNOT_QUANTILES, method="nearest"))
+            self.knots = np.unique(np.quantile(present, quantiles, method="nearest"))
         self.steps = len(self.knots) - (not self.is_category)
         self.width = self.steps + bool(self.missing.any())
 

@@ -1,33 +1,70 @@
 """The one feature function, for training, backtests and the night."""
 
 import json
+from collections.abc import Mapping
 
 import polars as pl
 
-from risk.features import attendance, booking, calendar, clinic, patient
+from risk.features import (
+    attendance,
+    booking,
+    calendar,
+    clinic,
+    engagement,
+    habits,
+    household,
+    patient,
+    weather,
+)
 from risk.history import History
+from risk.regression import Vector
 from scheduling.columns import EXTRA_PREFIX
 
 # In this order, because a family may use the features of those before it.
-FAMILIES = [clinic.FAMILY, attendance.FAMILY, booking.FAMILY, calendar.FAMILY, patient.FAMILY]
-TOPICS = [topic for family in FAMILIES for topic in family.topics]
+FAMILIES = [
+    module.FAMILY
+    for module in (
+        clinic,
+        attendance,
+        habits,
+        household,
+        engagement,
+        patient,
+        booking,
+        calendar,
+        weather,
+    )
+]
+FEATURES = {name: each for family in FAMILIES for name, each in family.features.items()}
+TOPIC_OF = {name: topic for f in FAMILIES for topic in f.topics for name in topic.features}
 
 
 def compute_features(history: History, visits: pl.DataFrame) -> pl.DataFrame:
     """A row for each of `History.awaited`'s visits, from what was known before its `moment`."""
-    clocks = history.clocks
-    visits = visits.with_columns(
-        today=clocks.wall_time(pl.col("moment")).dt.date(),
-        local_start=clocks.wall_time(pl.col("start")),
-        local_booked_at=clocks.wall_time(pl.col("booked_at")),
-    )
+    visits = visits.with_columns(today=history.clocks.wall_time(pl.col("moment")).dt.date())
     features: dict[str, pl.Series] = {}
     for family in FAMILIES:
-        known = visits.hstack(family.gather(history, visits)) if family.gather else visits
-        declared = {name: value for t in family.topics for name, value in t.features.items()}
-        features |= known.with_columns(**features).select(**declared).to_dict()
+        gathered = family.gather(history, visits) if family.gather else []
+        known = pl.concat([visits, *gathered], how="horizontal").with_columns(**features)
+        declared = {name: each.value for name, each in family.features.items()}
+        features |= known.select(**declared).to_dict()
     numbers = pl.exclude(pl.String).cast(pl.Float32)
     return pl.DataFrame(features).with_columns(numbers).hstack(_extras(visits["extras"]))
+
+
+def by_topic(contributions: Mapping[str, Vector]) -> dict[str, Vector]:
+    """A profile's extra column is a topic of its own."""
+    totals: dict[str, Vector] = {}
+    for name, share in contributions.items():
+        topic = TOPIC_OF[name].name if name in TOPIC_OF else name
+        totals[topic] = totals.get(topic, 0) + share
+    return totals
+
+
+def title_of(name: str) -> str:
+    """Of a topic, or of an extra column."""
+    titles = {topic.name: topic.title for topic in TOPIC_OF.values()}
+    return str(titles.get(name) or name.removeprefix(EXTRA_PREFIX).replace("_", " ").capitalize())
 
 
 def _extras(extras: pl.Series) -> list[pl.Series]:

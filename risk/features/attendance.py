@@ -2,75 +2,98 @@
 
 import polars as pl
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as title
 from django.utils.translation import ngettext
 
-from risk.features.clinic import booked_ahead, smoothed_rate
-from risk.features.declaration import Family, Values, days_between, topic
+from risk.features.declaration import Family, Values, days_between, for_wording, rising, topic
 from risk.features.ledger import Ledger
+from risk.features.rates import booked_ahead, rate, smoothed_rate, tally
 from risk.history import PERIOD, History
 from scheduling.statuses import CALLED_OFF, CAME
 
 LAST = 10
-YEAR = 365
+MONTHS = (3, 6, 12, 24)
+CLINIC_RATE = pl.col("clinic_miss_rate")
 
 
-def gather(history: History, visits: pl.DataFrame) -> pl.DataFrame:
+def gather(history: History, visits: pl.DataFrame) -> list[pl.DataFrame]:
     status, missed = pl.col("status"), pl.col("missed")
     past = history.closed.select(
         *("patient", "clinic", "day", "begins", "day_end", "missed", "short_notice", *PERIOD),
-        counted=missed.is_not_null(),
         ahead=booked_ahead(),
         came=status.is_in(CAME),
         late=status.is_in(["attended_late", "late_not_seen"]),
+        minutes_late=(pl.col("arrived_at") - pl.col("start")).dt.total_minutes().clip(-60, 60),
         gave_notice=status.is_in(CALLED_OFF)
         & (pl.col("changed_by") == "patient")
         & ~pl.col("short_notice"),
     )
     past = history.of_whole_person(past).sort("begins", "missed", "known_from")
-    counted, ahead = pl.col("counted"), pl.col("ahead")
 
-    ever = Ledger(visits, past, ["patient"])
-    labelled = Ledger(visits, past.filter(counted), ["patient"])
-    outcomes = labelled.latest(LAST, "missed")
-    last_came = Ledger(visits, past.filter("came"), ["patient"]).latest(1, "day")[0]
-    last_missed = Ledger(visits, past.filter(missed), ["patient"]).latest(1, "day")[0]
-    return pl.concat(
-        [
-            ever.totals(
-                visits=counted,
-                misses=missed,
-                advance_visits=counted & ahead,
-                advance_misses=missed & ahead,
-                late_cancellations=pl.col("short_notice"),
-                timely_cancellations=pl.col("gave_notice"),
-                late_arrivals=pl.col("late"),
-            ),
-            ever.totals(YEAR, visits_this_year=counted, misses_this_year=missed),
-            Ledger(visits, past, ["patient", "clinic"]).totals(visits_here=pl.col("came")),
-            pl.DataFrame({f"missed_{back}": each for back, each in enumerate(outcomes, start=1)}),
-            pl.DataFrame({"last_came": last_came, "last_missed": last_missed}),
-        ],
-        how="horizontal",
-    )
+    def ledger(which: pl.Expr, *also_by: str) -> Ledger:
+        return Ledger(visits, past.filter(which), ["patient", *also_by])
+
+    labelled = ledger(missed.is_not_null())
+    outcomes = {f"missed_{n}": each for n, each in enumerate(labelled.latest(LAST, "missed"), 1)}
+    return [
+        tally(labelled, "all"),
+        tally(ledger(missed.is_not_null() & pl.col("ahead")), "advance"),
+        *(tally(labelled, f"months_{months}", months * 365 // 12) for months in MONTHS),
+        ledger(pl.lit(True)).totals(
+            late_cancellations=pl.col("short_notice"),
+            timely_cancellations=pl.col("gave_notice"),
+            late_arrivals=pl.col("late"),
+            arrivals=pl.col("minutes_late").is_not_null(),
+            minutes_late=pl.col("minutes_late"),
+        ),
+        ledger(pl.col("came"), "clinic").totals(visits_here=pl.lit(1)),
+        pl.DataFrame(outcomes).with_columns(
+            counts_cancellations=history.policy.counts_short_notice
+        ),
+        ledger(pl.col("came")).latest(1, "day")[0].to_frame("last_came"),
+        ledger(missed).latest(1, "day")[0].to_frame("last_missed"),
+    ]
 
 
-def _of_last(count: int) -> list[pl.Expr]:
+def _last(count: int) -> list[pl.Expr]:
+    """Newest first."""
     return [pl.col(f"missed_{back}") for back in range(1, count + 1)]
 
 
-def _rate(misses: str, visits: str) -> pl.Expr:
-    return smoothed_rate(pl.col(misses), pl.col(visits), pl.col("clinic_miss_rate"))
+def _as_letters(count: int) -> pl.Expr:
+    letters = (each.replace_strict({True: "M", False: "K"}, default="-") for each in _last(count))
+    return pl.concat_str(letters)
+
+
+def _as_binary_fraction(count: int) -> pl.Expr:
+    """Each sequence gets its own number, and those that end alike lie close together."""
+    return pl.sum_horizontal(each * 0.5**back for back, each in enumerate(_last(count), start=1))
+
+
+def _markov_estimate() -> pl.Expr:
+    """How often a miss followed, when the visit before went as their last one did."""
+    outcomes = _last(LAST)
+    alike = [before == outcomes[0] for before in outcomes[1:]]
+    misses = pl.sum_horizontal(was & after for was, after in zip(alike, outcomes, strict=False))
+    return smoothed_rate(misses, pl.sum_horizontal(alike), rate("all", CLINIC_RATE))
 
 
 @topic(
-    miss_rate=_rate("advance_misses", "advance_visits"),
-    miss_rate_this_year=_rate("misses_this_year", "visits_this_year"),
-    misses=pl.col("misses"),
-    kept=pl.col("visits") - pl.col("misses"),
+    title("Past misses"),
+    miss_rate=rising(rate("advance", CLINIC_RATE)),
+    lifetime_miss_rate=rising(rate("all", CLINIC_RATE)),
+    **{f"miss_rate_{n}_months": rising(rate(f"months_{n}", CLINIC_RATE)) for n in MONTHS},
+    **{f"visits_{n}_months": pl.col(f"months_{n}_visits") for n in MONTHS},
+    misses=rising(pl.col("all_misses")),
+    kept=pl.col("all_visits") - pl.col("all_misses"),
     advance_kept=pl.col("advance_visits") - pl.col("advance_misses"),
     missed_last=pl.col("missed_1"),
-    missed_of_last_3=pl.sum_horizontal(_of_last(3)),
-    missed_of_last_10=pl.sum_horizontal(_of_last(LAST)),
+    missed_of_last_10=rising(pl.sum_horizontal(_last(LAST))),
+    share_of_last_10=rising(pl.mean_horizontal(_last(LAST))),
+    last_3=_as_letters(3),
+    **{f"last_{count}": rising(_as_binary_fraction(count)) for count in (5, 7, 10)},
+    markov_estimate=rising(_markov_estimate()),
+    counts_cancellations=for_wording(pl.col("counts_cancellations")),
     days_since_miss=days_between(pl.col("last_missed"), pl.col("today")),
 )
 def track_record(values: Values) -> str | None:
@@ -82,10 +105,13 @@ def track_record(values: Values) -> str | None:
     if misses == 1 and values["missed_last"]:
         return _("Missed their last appointment")
     counts = {"misses": misses, "visits": min(visits, LAST)}
+    if values["late_cancellations"] and values["counts_cancellations"]:
+        return _("Missed or cancelled late %(misses)d of their last %(visits)d") % counts
     return _("Missed %(misses)d of their last %(visits)d appointments") % counts
 
 
 @topic(
+    title("Past cancellations"),
     late_cancellations=pl.col("late_cancellations"),
     timely_cancellations=pl.col("timely_cancellations"),
 )
@@ -97,7 +123,13 @@ def cancelling(values: Values) -> str | None:
     return text % count if count else None
 
 
-@topic(late_arrivals=pl.col("late_arrivals"))
+@topic(
+    title("Arriving late"),
+    late_arrivals=pl.col("late_arrivals"),
+    usual_minutes_late=pl.when(pl.col("arrivals") > 0).then(
+        pl.col("minutes_late") / pl.col("arrivals")
+    ),
+)
 def lateness(values: Values) -> str | None:
     count = int(values["late_arrivals"])
     text = ngettext("Arrived late for %d visit", "Arrived late for %d visits", count)
@@ -105,19 +137,26 @@ def lateness(values: Values) -> str | None:
 
 
 @topic(
+    title("When they were last seen"),
     days_since_visit=days_between(pl.col("last_came"), pl.col("today")),
     came_since_booking=pl.col("last_came") > pl.col("booked_on"),
     visits_here=pl.col("visits_here"),
 )
 def recency(values: Values) -> str | None:
-    days = values["days_since_visit"]
-    if days is None:
+    if values["days_since_visit"] is None:
         return None
     if not values["visits_here"]:
         return _("First visit to this clinic")
     if values["came_since_booking"]:
         return _("Has been seen since this was booked")
-    return _("Last seen %d months ago") % (days // 30) if days >= 90 else None
+    months = int(values["days_since_visit"]) // 30
+    return _("Last seen %d months ago") % months if months >= 3 else None
 
 
-FAMILY = Family("history", [track_record, cancelling, lateness, recency], gather)
+FAMILY = Family(
+    "history",
+    title("Past visits"),
+    "patient",
+    [track_record, cancelling, lateness, recency],
+    gather,
+)

@@ -2,18 +2,19 @@
 
 import polars as pl
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as title
 
-from risk.features.declaration import Family, Values, days_between, topic
-from risk.history import PERIOD, History, known_at
+from risk.features.declaration import (
+    Family,
+    Values,
+    as_given,
+    category,
+    days_between,
+    for_wording,
+    topic,
+)
 
 OLDEST = 130
-
-
-def gather(history: History, visits: pl.DataFrame) -> pl.DataFrame:
-    asked = visits.select("patient", "moment").with_row_index()
-    known = asked.join(history.patients, "patient").filter(known_at(pl.col("moment")))
-    details = asked.select("index").join(known, "index", "left", maintain_order="left")
-    return details.drop(*asked.columns, *PERIOD)
 
 
 def _age() -> pl.Expr:
@@ -23,16 +24,51 @@ def _age() -> pl.Expr:
     return pl.coalesce(pl.when(is_real).then(years), "age")
 
 
-@topic(age=_age())
+@topic(title("Age"), age=_age(), has_own_id=for_wording(pl.col("has_own_id")))
 def age(values: Values) -> str | None:
     if values["age"] is None:
         return None
     return _("Patients around this age (%d) miss more often") % int(values["age"])
 
 
-@topic(has_own_id=pl.col("has_own_id"))
-def identified(values: Values) -> None:
-    """Tells a new patient from a visit that names no patient."""
+@topic(
+    title("Insurance and cost"),
+    insurance=as_given(category("insurance")),
+    copay=as_given(pl.col("copay")),
+)
+def cost(values: Values) -> str | None:
+    if values["copay"]:
+        return _("There is a charge for the visit: ask about cost")
+    return _("Patients with this insurance miss more often") if values["insurance"] else None
 
 
-FAMILY = Family("patient", [age, identified], gather)
+@topic(
+    title("Language"),
+    language=as_given(category("language")),
+    interpreter=as_given(pl.col("interpreter")),
+)
+def language(values: Values) -> str | None:
+    if values["interpreter"]:
+        return _("Needs an interpreter")
+    return (
+        _("Preferred language: %s") % str(values["language"]).title()
+        if values["language"]
+        else None
+    )
+
+
+@topic(title("Where they live"), deprivation=as_given(pl.col("deprivation")))
+def neighbourhood(values: Values) -> str | None:
+    if values["deprivation"] is None:
+        return _("Their address is missing or was not recognised")
+    return _("Patients from similar areas miss more often")
+
+
+@topic(title("Distance"), distance_km=as_given(pl.col("distance_km")))
+def distance(values: Values) -> str | None:
+    km = round(float(values["distance_km"] or 0))
+    return _("Lives %d km away: ask about transport") % km if km >= 5 else None
+
+
+TOPICS = [age, cost, language, neighbourhood, distance]
+FAMILY = Family("patient", title("The patient"), "patient", TOPICS)

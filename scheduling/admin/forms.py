@@ -11,6 +11,7 @@ from scheduling.clock import local_date
 from scheduling.columns import LONGEST_TEXT
 from scheduling.ingest import Delivery, Reading, ingest
 from scheduling.ingest.records import rows_from_records
+from scheduling.ingest.values import NOTHING_BUT_NAMES
 from scheduling.models import Appointment, Batch, Clinic, ClinicCode, Source
 from scheduling.statuses import ABSENT, CALLED_OFF, CAME, OUTCOME_CHOICES, ChangedBy, Status
 
@@ -87,7 +88,9 @@ class BookingForm(IngestForm):
 
     def clean(self) -> None:
         code, external_id = (self.cleaned_data.get(name) for name in ("clinic", "appointment_id"))
-        if (
+        if external_id in NOTHING_BUT_NAMES:
+            self.add_error("appointment_id", _("This is not an id."))
+        elif (
             code
             and Appointment.objects.filter(source=code.source, external_id=external_id).exists()
         ):

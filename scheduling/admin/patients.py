@@ -5,9 +5,11 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
+from scheduling import contact
 from scheduling.admin.base import ReadOnly, ScopedAdmin, SystemWideAdmin, actor
 from scheduling.merges import merge_patients, undo_merge
 from scheduling.models import Patient, PatientMerge
@@ -18,11 +20,11 @@ class PatientAdmin(ReadOnly, ScopedAdmin):
     list_display = ["name", "external_id", "record_number", "birth_date", "phone"]
     search_fields = ["=external_id", "=record_number", "^family_name", "^given_name", "phone"]
     ordering = ["-pk"]
-    actions = ["allow_calls"]
+    actions = ["allow_calls", "mark_living"]
     fields = [
         *("name", "source", "external_id", "record_number", "birth_date", "sex", "phone", "email"),
         *("language", "interpreter", "insurance", "postcode"),
-        *("deceased", "do_not_contact", "opted_out_at", "visits"),
+        *("deceased", "do_not_contact", "opted_out", "visits"),
     ]
 
     @admin.display(description=_("patient"))
@@ -34,15 +36,25 @@ class PatientAdmin(ReadOnly, ScopedAdmin):
         url = reverse("admin:scheduling_appointment_changelist", query={"patient": patient.pk})
         return format_html('<a class="su-link" href="{}">{}</a>', url, _("Show appointments"))
 
+    @admin.display(description=_("asked not to be called"))
+    def opted_out(self, patient: Patient) -> str:
+        standing = patient.opt_outs.filter(known_until=None).first()
+        return f"{date_format(standing.known_from)} ({standing.taken_by})" if standing else "-"
+
     def has_opt_in_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("scheduling.change_patient")
 
     @admin.action(description=_("Allow calls again, as the patient asked"), permissions=["opt_in"])
     def allow_calls(self, request: HttpRequest, patients: QuerySet[Patient]) -> None:
-        for patient in patients.exclude(opted_out_at=None):
-            patient.records().update(opted_out_at=None)
-            self.log_change(request, patient, "Allowed calls again.")
-        self.message_user(request, _("Calls are allowed, unless the source says not to contact."))
+        for patient in patients:
+            contact.allow_calls(patient, by=actor(request))
+        self.message_user(request, _("Done. It holds until the source next says not to contact."))
+
+    @admin.action(description=_("Correct a death recorded by mistake"), permissions=["opt_in"])
+    def mark_living(self, request: HttpRequest, patients: QuerySet[Patient]) -> None:
+        for patient in patients:
+            contact.lift(patient, "deceased", by=actor(request))
+        self.message_user(request, _("Done. Correct it in the scheduling system too."))
 
 
 class MergeForm(forms.ModelForm):

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -15,8 +16,17 @@ class SourceAdmin(ShowupAdmin):
     list_display = ["name", "timezone", "first_loaded_at"]
 
 
+class ApiKeyForm(forms.ModelForm):
+    def clean(self) -> None:
+        # This is also what stops a reload of the page from making a second key.
+        given = {name: self.cleaned_data.get(name) for name in ("source", "name")}
+        if ApiKey.objects.filter(revoked_at=None, **given).exists():
+            raise forms.ValidationError(_("This source already has a key with that name."))
+
+
 @admin.register(ApiKey)
 class ApiKeyAdmin(ShowupAdmin):
+    form = ApiKeyForm
     list_display = ["name", "source", "prefix", "created_at", "created_by", "revoked_at"]
     list_display_links = None
     actions = ["revoke"]

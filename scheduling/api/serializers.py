@@ -8,14 +8,8 @@ from scheduling.columns import COLUMNS, LONGEST_TEXT, NAMES, Column
 from scheduling.ingest.delivery import RESULTS
 from scheduling.statuses import ChangedBy
 
-OUTCOME_FIELDS = [
-    "appointment_id",
-    "status",
-    "changed_at",
-    "changed_by",
-    "arrived_at",
-    "updated_at",
-]
+OUTCOME_NEEDS = ["appointment_id", "status"]
+OUTCOME_FIELDS = [*OUTCOME_NEEDS, "changed_at", "changed_by", "arrived_at", "updated_at"]
 
 
 def _field(column: Column, required: bool) -> serializers.Field:
@@ -23,7 +17,9 @@ def _field(column: Column, required: bool) -> serializers.Field:
     match column.kind:
         case "flag":
             return serializers.BooleanField(**options)
-        case "number":
+        case "amount":
+            return serializers.FloatField(min_value=0, max_value=column.most, **options)
+        case "number" | "decile":
             return serializers.IntegerField(min_value=0, max_value=column.most, **options)
         case "date":
             return serializers.DateField(**options)
@@ -38,13 +34,15 @@ def _of_columns(name: str, names: Collection[str], required: Collection[str] = (
 
 
 AppointmentSerializer = _of_columns("AppointmentSerializer", NAMES)
-OutcomeSerializer = _of_columns("OutcomeSerializer", OUTCOME_FIELDS, OUTCOME_FIELDS[:2])
+OutcomeSerializer = _of_columns("OutcomeSerializer", OUTCOME_FIELDS, OUTCOME_NEEDS)
 
 
 class RecordResultSerializer(serializers.Serializer):
     appointment_id = serializers.CharField(allow_null=True)
     result = serializers.ChoiceField(RESULTS)
-    cause = serializers.CharField(allow_null=True, help_text="Why the record was rejected.")
+    cause = serializers.CharField(
+        allow_null=True, help_text="Why it was rejected, or not applied in full."
+    )
 
 
 class ReceiptSerializer(serializers.Serializer):

@@ -10,6 +10,7 @@ from scheduling.api.access import SourceView
 from scheduling.api.parsing import MOST_RECORDS, TooLarge
 from scheduling.api.serializers import (
     OUTCOME_FIELDS,
+    OUTCOME_NEEDS,
     AppointmentSerializer,
     ErrorSerializer,
     OutcomeSerializer,
@@ -40,7 +41,9 @@ def takes_one_or_many(serializer: type, operation: str) -> Callable:
 
 
 class IngestView(SourceView):
-    def deliver(self, body: Any, fields: Collection[str]) -> Response:
+    def deliver(
+        self, body: Any, fields: Collection[str], required: Collection[str] = ()
+    ) -> Response:
         records = [body] if isinstance(body, dict) else body
         if not body or not isinstance(records, list):
             raise ParseError("Send one record as a JSON object, or several as a JSON array.")
@@ -48,7 +51,7 @@ class IngestView(SourceView):
             raise TooLarge
         receipt = ingest(
             Delivery(
-                rows_from_records(records, fields),
+                rows_from_records(records, fields, required),
                 source=self.key.source.name,
                 channel=Batch.Channel.API,
                 actor=str(self.key),
@@ -71,7 +74,7 @@ class Outcomes(IngestView):
     @takes_one_or_many(OutcomeSerializer, "record_outcomes")
     def post(self, request: Request) -> Response:
         """Records or corrects what happened to appointments that you have already sent."""
-        return self.deliver(request.data, OUTCOME_FIELDS)
+        return self.deliver(request.data, OUTCOME_FIELDS, OUTCOME_NEEDS)
 
 
 class AppointmentDetail(SourceView):

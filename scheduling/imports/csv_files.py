@@ -12,7 +12,7 @@ from pathlib import Path
 import polars as pl
 from bs4 import UnicodeDammit
 
-from scheduling.imports.layout import Layout, match_headers, resemblance
+from scheduling.imports.layout import APPOINTMENTS, Layout, Shape, match_headers, resemblance
 from scheduling.imports.profiles import Profile
 from scheduling.ingest import Refused
 
@@ -32,14 +32,14 @@ class Table:
     ignored_columns: list[str]
 
 
-def read_table(path: Path, profile: Profile) -> Table:
+def read_table(path: Path, profile: Profile, shape: Shape = APPOINTMENTS) -> Table:
     content = _read_bytes(path)
     encoding = _encoding(content, profile)
     lines = _text_lines(io.TextIOWrapper(io.BytesIO(content), encoding, newline=""))
     top = list(islice(lines, TITLE_LINES))
-    skipped, separator = _find_header(top, profile)
+    skipped, separator = _find_header(top, profile, shape)
     records = _records(chain(top[skipped:], lines), separator, skipped)
-    layout = match_headers(next(records)[1].split(BETWEEN_CELLS), profile)
+    layout = match_headers(next(records)[1].split(BETWEEN_CELLS), profile, shape)
 
     blocks = []
     while block := list(islice(records, BLOCK_ROWS)):
@@ -90,13 +90,13 @@ def _text_lines(file: io.TextIOWrapper) -> Iterator[str]:
         raise Refused(f"The file is not in {file.encoding}, as the profile says it is.") from None
 
 
-def _find_header(top: list[str], profile: Profile) -> tuple[int, str]:
+def _find_header(top: list[str], profile: Profile, shape: Shape) -> tuple[int, str]:
     """The number of title lines above the header, and the separator that it uses."""
 
     def score(candidate: tuple[int, str]) -> tuple[int, int]:
         number, separator = candidate
         cells = top[number][:LONGEST_HEADER].split(separator)
-        return resemblance(cells, profile), len(cells)
+        return resemblance(cells, profile, shape), len(cells)
 
     filled = [number for number, line in enumerate(top) if line.strip()]
     if not filled:

@@ -1,6 +1,7 @@
 """Matches a file's headers to the standard columns."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -9,6 +10,17 @@ from scheduling.columns import EXTRA_PREFIX, NAMES, REQUIRED
 from scheduling.imports.profiles import Profile
 from scheduling.ingest import Refused
 from scheduling.spreadsheets import unguarded
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The columns that a kind of file may have."""
+
+    names: Sequence[str]
+    required: Sequence[str]
+
+
+APPOINTMENTS = Shape(NAMES, REQUIRED)
 
 
 @dataclass(frozen=True)
@@ -42,13 +54,13 @@ def wanted_headers(profile: Profile) -> dict[str, list[str]]:
     return named | {EXTRA_PREFIX + name: [header] for name, header in profile.extras.items()}
 
 
-def resemblance(cells: list[str], profile: Profile) -> int:
+def resemblance(cells: list[str], profile: Profile, shape: Shape) -> int:
     """How many of a row's cells are headers that we expect."""
-    expected = [*NAMES, *(h for headers in wanted_headers(profile).values() for h in headers)]
+    expected = [*shape.names, *(h for headers in wanted_headers(profile).values() for h in headers)]
     return len(set(map(_key, cells)) & set(map(_key, expected)))
 
 
-def match_headers(cells: list[str], profile: Profile) -> Layout:
+def match_headers(cells: list[str], profile: Profile, shape: Shape) -> Layout:
     headers = [cell.strip() for cell in cells]
     while headers and not headers[-1]:
         headers.pop()
@@ -56,7 +68,9 @@ def match_headers(cells: list[str], profile: Profile) -> Layout:
     named = wanted_headers(profile)
     taken = {_key(header) for wanted in named.values() for header in wanted}
     standard = {
-        n: [n] for n in NAMES if _key(n) not in taken and (_key(n) in keys or n in REQUIRED)
+        n: [n]
+        for n in shape.names
+        if _key(n) not in taken and (_key(n) in keys or n in shape.required)
     }
     wanted = standard | named
 

@@ -1,4 +1,4 @@
 from scheduling.ingest.delivery import Delivery, Reading, Receipt, Refused
-from scheduling.ingest.pipeline import ingest
+from scheduling.ingest.pipeline import ingest, wait_for_open_chunks
 
-__all__ = ["Delivery", "Reading", "Receipt", "Refused", "ingest"]
+__all__ = ["Delivery", "Reading", "Receipt", "Refused", "ingest", "wait_for_open_chunks"]

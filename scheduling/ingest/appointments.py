@@ -1,10 +1,12 @@
 """Applies rows to the diary: new bookings, moves, corrections and outcomes."""
 
+from collections.abc import Callable
+
 import polars as pl
 from django.db.models import FilteredRelation, Q
 
 from scheduling import bulk
-from scheduling.ingest.rules import DETAILS, OUTCOME, SLOT, STAMPS, decide, was
+from scheduling.ingest.rules import CHANGE, DETAILS, OUTCOME, SLOT, STAMPS, decide, was
 from scheduling.ingest.timing import Timing
 from scheduling.models import Appointment, AppointmentRevision, Batch, EngagementEvent, Outcome
 from scheduling.statuses import BOOKED, CALLED_OFF, RESCHEDULED
@@ -14,9 +16,7 @@ ID = "appointment_id"
 
 def apply_rows(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFrame:
     """Takes rows in the order they were written. Returns each `line`'s `result` and `problem`."""
-    rows = rows.select(
-        "line", ID, "zone", *SLOT, *DETAILS, *OUTCOME, *STAMPS, own_updated_at="updated_at"
-    )
+    rows = rows.select("line", ID, "zone", *SLOT, *DETAILS, *OUTCOME, *STAMPS, "updated_from")
     by_staff = batch.channel == Batch.Channel.ADMIN
 
     def compare(some: pl.DataFrame) -> pl.DataFrame:
@@ -25,10 +25,7 @@ def apply_rows(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFrame
     results = []
     if rows[ID].is_duplicated().any():
         rows = rows.with_columns(pl.col(DETAILS).forward_fill().over(ID))
-        # Rows before one that restates what we hold are old news. Replaying them would flip-flop.
-        restates = ~pl.col("differs") & ~pl.col("is_stale")
-        followed = restates.shift(-1, fill_value=False).cum_max(reverse=True).over(ID)
-        old_news = compare(rows).select(followed).to_series()
+        old_news = _old_news(rows, compare, batch)
         results.append(rows.filter(old_news).select("line", result=pl.lit("unchanged")))
         rows = rows.filter(~old_news)
 
@@ -37,8 +34,30 @@ def apply_rows(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFrame
     for turn in rows.sort("turn", maintain_order=True).partition_by("turn"):
         decided = compare(turn)
         _write(decided.filter(pl.col("conflict").is_null()), batch, timing)
-        results.append(decided.select("line", result=_result(), problem="conflict"))
+        results.append(decided.select("line", result=_result(), problem=_remark()))
     return pl.concat(results, how="diagonal")
+
+
+def _old_news(rows: pl.DataFrame, compare: Callable, batch: Batch) -> pl.Series:
+    """A log that is sent again ends where we already are. Replaying it would flip-flop."""
+    outcomes = Outcome.objects.filter(
+        bulk.Among("appointment__external_id", rows[ID].unique()), appointment__source=batch.source
+    )
+    recorded = bulk.read(outcomes, "status", appointment_id="appointment__external_id").unique()
+    start = pl.when(pl.col("day").is_not_null()).then(pl.struct(SLOT)).forward_fill().over(ID)
+    so_far = rows.with_columns(start.struct.unnest(), pl.col("status").forward_fill().over(ID))
+    compared = compare(so_far).join(
+        recorded.with_columns(is_recorded=True), [ID, "status"], "left", maintain_order="left"
+    )
+    is_news = (pl.col("status") != BOOKED) & pl.col("is_recorded").is_null()
+    restates = ~pl.col("differs") & ~pl.col("is_stale") & ~is_news.cum_max()
+    followed = restates.shift(-1, fill_value=False).cum_max(reverse=True).over(ID)
+    return pl.Series(compared.select(followed).to_series())
+
+
+def _remark() -> pl.Expr:
+    older = pl.when("is_stale").then(pl.lit("Older than what we hold, so it only filled blanks."))
+    return pl.coalesce("conflict", older)
 
 
 def _result() -> pl.Expr:
@@ -66,6 +85,8 @@ def _beside_held(rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
         outcome_id="present__id",
         outcome_known_from="present__known_from",
         channel="present__batch__channel",
+        outcome_is_history="present__batch__is_history",
+        is_history="batch__is_history",
     ).select(pl.all().name.prefix("was_"))
     closed = bulk.read(
         named.filter(is_current=False), *SLOT, appointment_id="external_id", closed_as="status"
@@ -76,10 +97,7 @@ def _beside_held(rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
 
 
 def _write(rows: pl.DataFrame, batch: Batch, timing: Timing) -> None:
-    rows = rows.with_columns(
-        batch_id=pl.lit(batch.pk, pl.Int64),
-        as_of=pl.max_horizontal(timing.as_of(timing.stated), was("as_of")),
-    )
+    rows = rows.with_columns(batch_id=pl.lit(batch.pk, pl.Int64))
     # Remembered even when nothing changed, or an older update arriving late would win.
     reaffirmed = rows.filter(~pl.col("differs"), timing.stated.is_not_null())
     reaffirmed = reaffirmed.filter(pl.col("as_of").ne_missing(was("as_of")))
@@ -94,7 +112,7 @@ def _write(rows: pl.DataFrame, batch: Batch, timing: Timing) -> None:
     _add_outcomes(opened, timing)
     _correct_outcomes(amended.filter("outcome_differs"), timing)
     for written in (opened, amended):
-        _add_confirmations(written, timing)
+        _add_confirmations(written, batch, timing)
 
 
 def _open_slots(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFrame:
@@ -118,7 +136,7 @@ def _open_slots(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFram
     bulk.update(Appointment, left.select(id="was_id", is_current=False, status=closed_as))
     closures = left.filter(was("status") == BOOKED).select(
         "batch_id",
-        *(pl.when(about_move).then(name) for name in ("changed_on", "changed_at", "changed_by")),
+        *(pl.when(about_move).then(name) for name in CHANGE),
         appointment_id="was_id",
         status=pl.lit(RESCHEDULED),
         known_from="left_at",
@@ -134,7 +152,7 @@ def _open_slots(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFram
 def _amend(rows: pl.DataFrame, timing: Timing) -> pl.DataFrame:
     rows = rows.with_columns(id="was_id")
     corrected = rows.filter("booking_differs").with_columns(
-        known_from=timing.corrected("was_known_from")
+        known_from=timing.corrected("was_known_from", "was_is_history")
     )
     kept = [*SLOT, *DETAILS, "previous_id", "batch_id", "known_from"]
     revisions = corrected.select(
@@ -159,15 +177,24 @@ def _add_outcomes(rows: pl.DataFrame, timing: Timing, not_before: pl.Expr | None
 
 def _correct_outcomes(rows: pl.DataFrame, timing: Timing) -> None:
     had_one = was("outcome_id").is_not_null()
-    superseded = pl.when(had_one).then(timing.corrected("was_outcome_known_from"))
+    superseded = pl.when(had_one).then(
+        timing.corrected("was_outcome_known_from", "was_outcome_is_history")
+    )
     bulk.update(Outcome, rows.filter(had_one).select(id="was_outcome_id", known_until=superseded))
     _add_outcomes(rows, timing, not_before=superseded)
 
 
-def _add_confirmations(rows: pl.DataFrame, timing: Timing) -> None:
+def _add_confirmations(rows: pl.DataFrame, batch: Batch, timing: Timing) -> None:
     confirmed = pl.col("confirmed_at")
-    # A confirmation carried over from before a move was for the old slot.
-    events = rows.filter(confirmed.is_not_null(), confirmed.ne_missing(was("confirmed_at"))).select(
+    rows = rows.filter(confirmed.is_not_null(), confirmed.ne_missing(was("confirmed_at")))
+    if len(moved := rows.filter(was("previous_id").is_not_null())):
+        # A confirmation carried over from before a move was for the old slot.
+        closed = Appointment.objects.filter(
+            bulk.Among("external_id", moved[ID]), source=batch.source, is_current=False
+        )
+        old = bulk.read(closed, "confirmed_at", appointment_id="external_id")
+        rows = rows.join(old, [ID, "confirmed_at"], "anti")
+    events = rows.select(
         "patient_id",
         appointment_id="id",
         kind=pl.lit(EngagementEvent.Kind.CONFIRMED.value),

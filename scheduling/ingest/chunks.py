@@ -34,7 +34,7 @@ def settle_reading(rows: pl.DataFrame, reading: Reading) -> Reading:
 
 
 def chunks(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
-    """A chunk has all the rows of its appointments and patients, so none depends on another."""
+    """An appointment's rows stay together, in the chunk of the first patient that they name."""
     count = math.ceil(len(rows) / CHUNK_ROWS)
     if count <= 1:
         yield tidy(rows)

@@ -7,6 +7,9 @@ from hashlib import blake2b
 
 import polars as pl
 
+from scheduling.clock import Clocks
+from scheduling.columns import DATE_OF
+
 SLOT = ["patient_id", "clinic", "provider", "visit_type", "day", "start"]
 # With no patient id, whatever else tells one person's booking from another's.
 PERSON = [
@@ -20,8 +23,13 @@ def derive_ids(rows: pl.DataFrame) -> pl.DataFrame:
     if unnamed.is_empty():
         return rows
 
+    clocks = Clocks(unnamed["zone"].unique())
+
     def text(name: str) -> pl.Expr:
         value = pl.col(name)
+        if name in DATE_OF:
+            # Whether midnight stands for "no time" is judged file by file, so it must not matter.
+            value = pl.when(value != clocks.day_start(pl.col(DATE_OF[name]))).then(value)
         if rows.schema[name].is_temporal():
             value = value.dt.epoch("s")
         return value.cast(pl.String).str.to_lowercase()

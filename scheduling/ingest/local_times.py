@@ -32,5 +32,7 @@ def localise(rows: pl.DataFrame, written_in: str | None) -> pl.DataFrame:
             placed = {name: instant}
         else:
             placed = {name: pl.coalesce(instant, clinic.day_end(clock.dt.date()))}
+        if name == "updated_at":
+            placed["updated_from"] = pl.coalesce(instant, clinic.day_start(clock.dt.date()))
         rows = rows.with_columns(problem=flag(has_time & instant.is_null(), cause), **placed)
     return rows.drop("instant", "^.*_(is_utc|has_time)$")

@@ -1,19 +1,25 @@
 """Keeps patients' details in step with the rows that mention them."""
 
 import polars as pl
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from scheduling import bulk
 from scheduling.clock import ALWAYS, INSTANT
 from scheduling.ingest.timing import Timing
-from scheduling.models import Appointment, Batch, Patient, PatientRevision
+from scheduling.models import Appointment, Batch, EngagementEvent, Patient, PatientRevision
 
 DATED = [
     *("birth_date", "sex", "language", "interpreter", "insurance", "postcode"),
-    *("deceased", "do_not_contact"),
+    *("ethnicity", "deprivation", "household_id", "usual_provider", "deceased", "do_not_contact"),
 ]
-DETAILS = ["record_number", "given_name", "family_name", "phone", "email", *DATED]
-# These stop contact, so a yes is believed however old the row that brings it.
+# Each new time in one of these columns is an event. The patient's record keeps the latest.
+EVENTS = {
+    "portal_login_at": EngagementEvent.Kind.PORTAL_LOGIN,
+    "bounced_at": EngagementEvent.Kind.BOUNCED,
+}
+DETAILS = ["record_number", "given_name", "family_name", "phone", "email", *DATED, *EVENTS]
+# These stop contact. A yes is believed from any row, however old, and even if it is rejected.
+# A no lifts it only if it is dated after we heard the yes.
 STOPS = ["deceased", "do_not_contact"]
 KEY = ["patient_key", "has_own_id"]
 
@@ -53,16 +59,25 @@ def update_patients(
     rows = _in_order(rows.join(was, "patient_id"))
     if rows.is_empty():
         return rows["line"]
+    _add_events(rows, timing)
+    rows = rows.with_columns(timing.believable("was_as_of", pl.col("details_at")))
     rows = rows.with_columns(is_stale=_is_stale(rows, timing))
-    stale = pl.col("is_stale")
-    rows = rows.with_columns(
-        pl.when(
-            ~stale | pl.col(f"was_{name}").is_null() | (pl.col(name) if name in STOPS else False)
-        ).then(name)
+    may_lift = (pl.col("details_at") > pl.col("was_stopped_at")) | (
+        batch.channel == Batch.Channel.ADMIN
+    )
+
+    def is_believed(name: str) -> pl.Expr:
+        was = pl.col(f"was_{name}")
+        if name in STOPS:
+            return pl.col(name) | ~was.fill_null(False) | may_lift
+        return ~pl.col("is_stale") | was.is_null()
+
+    rows = rows.with_columns(pl.when(is_believed(name)).then(name) for name in DETAILS)
+    latest = rows.group_by("patient_id").agg(*_latest(), pl.col("^was_.*$").first())
+    latest = latest.with_columns(
+        (pl.max_horizontal if name in EVENTS else pl.coalesce)(name, f"was_{name}")
         for name in DETAILS
     )
-    latest = rows.group_by("patient_id").agg(*_latest(), pl.col("^was_.*$").first())
-    latest = latest.with_columns(pl.coalesce(name, f"was_{name}") for name in DETAILS)
 
     def differs(names: list[str]) -> pl.Expr:
         return pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"was_{name}")) for name in names)
@@ -70,7 +85,12 @@ def update_patients(
     stated, was_as_of = pl.col("details_at"), pl.col("was_as_of")
     touched = latest.filter(differs(DETAILS) | (stated > was_as_of.fill_null(ALWAYS)))
     as_of = pl.max_horizontal(timing.as_of(stated), was_as_of)
-    bulk.update(Patient, touched.select(*DETAILS, id="patient_id", as_of=as_of))
+    stops = pl.any_horizontal(
+        pl.col(name) & ~pl.col(f"was_{name}").fill_null(False) for name in STOPS
+    )
+    stopped_at = pl.when(stops).then(timing.now).otherwise("was_stopped_at")
+    changes = touched.select(*DETAILS, id="patient_id", as_of=as_of, stopped_at=stopped_at)
+    bulk.update(Patient, changes)
     _revise(latest.filter(differs(DATED)), batch, timing)
 
     final = latest.select("patient_id", pl.col(DETAILS).name.prefix("final_"))
@@ -81,9 +101,37 @@ def update_patients(
     return rows.join(final, "patient_id").filter(brought_news)["line"]
 
 
+def heed_stops(rejected: pl.DataFrame, batch: Batch, timing: Timing) -> None:
+    """A row may be wrong about a visit and still tell us that its patient has died."""
+    rows = rejected.filter(pl.any_horizontal(STOPS)).rename({"patient_id": "patient_key"})
+    if rows.is_empty():
+        return
+    named = Q(bulk.Among("external_id", rows["patient_key"].drop_nulls()), has_own_id=True)
+    of_visits = Q(bulk.Among("pk", rows["held_patient_id"].drop_nulls()))
+    held = _read(Patient.objects.filter(named | of_visits, source=batch.source))
+    ids = held.filter("has_own_id").select("patient_key", "patient_id")
+    stops = rows.join(ids, "patient_key", "left").with_columns(
+        *(
+            pl.when(pl.col(name) if name in STOPS else False).then(name).alias(name)
+            for name in DETAILS
+        ),
+        patient_id=pl.when(pl.col("patient_key").is_null())
+        .then("held_patient_id")
+        .otherwise("patient_id"),
+        details_at=pl.lit(None, INSTANT),
+    )
+    update_patients(stops, held, batch, timing)
+
+
 def _read(patients: QuerySet[Patient]) -> pl.DataFrame:
     return bulk.read(
-        patients, *DETAILS, "as_of", "has_own_id", patient_key="external_id", patient_id="id"
+        patients,
+        *DETAILS,
+        "as_of",
+        "stopped_at",
+        "has_own_id",
+        patient_key="external_id",
+        patient_id="id",
     )
 
 
@@ -93,8 +141,8 @@ def _in_order(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _latest() -> list[pl.Expr]:
     return [
-        pl.col(name for name in DETAILS if name not in STOPS).last(ignore_nulls=True),
-        pl.col(*STOPS, "details_at").max(),
+        pl.col(name for name in DETAILS if name not in (*STOPS, *EVENTS)).last(ignore_nulls=True),
+        pl.col(*STOPS, *EVENTS, "details_at").max(),
     ]
 
 
@@ -118,11 +166,27 @@ def _create(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFrame:
         external_id="patient_key",
         source_id=batch.source_id,
         as_of=timing.as_of(pl.col("details_at")),
+        stopped_at=pl.when(pl.any_horizontal(STOPS)).then(timing.now),
     )
     ids = patients.select(*KEY, patient_id=bulk.insert(Patient, patients))
-    timeline = _timeline(rows.join(ids, KEY, maintain_order="left"), timing)
-    bulk.insert(PatientRevision, timeline.with_columns(batch_id=batch.pk))
+    rows = rows.join(ids, KEY, maintain_order="left")
+    bulk.insert(PatientRevision, _timeline(rows, timing).with_columns(batch_id=batch.pk))
+    _add_events(rows, timing)
     return ids
+
+
+def _add_events(rows: pl.DataFrame, timing: Timing) -> None:
+    for name, kind in EVENTS.items():
+        when = pl.col(name)
+        last = pl.col(f"was_{name}") if f"was_{name}" in rows.columns else pl.lit(None, INSTANT)
+        events = rows.filter(when > last.fill_null(ALWAYS)).unique(["patient_id", name])
+        known_from = pl.min_horizontal(when, timing.now) if timing.is_history else timing.now
+        bulk.insert(
+            EngagementEvent,
+            events.select(
+                "patient_id", kind=pl.lit(kind.value), occurred_at=when, known_from=known_from
+            ),
+        )
 
 
 def _timeline(rows: pl.DataFrame, timing: Timing) -> pl.DataFrame:

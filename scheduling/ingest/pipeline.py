@@ -14,7 +14,7 @@ from scheduling.ingest.appointments import apply_rows
 from scheduling.ingest.chunks import CHUNK_ROWS, chunks, settle_reading
 from scheduling.ingest.delivery import RESULTS, Delivery, Reading, Receipt
 from scheduling.ingest.directory import register
-from scheduling.ingest.patients import link_patients, update_patients
+from scheduling.ingest.patients import heed_stops, link_patients, update_patients
 from scheduling.ingest.problems import PROBLEM
 from scheduling.ingest.screening import screen
 from scheduling.ingest.timing import Timing
@@ -65,6 +65,12 @@ def ingest(
 
 
 @transaction.atomic
+def wait_for_open_chunks() -> None:
+    """Afterwards, every fact that counts as known before this call can be read."""
+    list(Source.objects.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+
+
+@transaction.atomic
 def _open_batch(delivery: Delivery) -> Batch:
     zone = delivery.reading.timezone
     source, _ = Source.objects.get_or_create(
@@ -91,34 +97,40 @@ def _apply(text: pl.DataFrame, rows: pl.DataFrame, batch: Batch, reading: Readin
     # One writer per source, so that what a chunk reads still holds when it writes.
     Source.objects.select_for_update(no_key=True).get(pk=batch.source_id)
     rows = screen(rows, batch, reading)
+    timing = Timing(
+        timezone.now(), batch.is_history, batch.extracted_at, Clocks(rows["zone"].unique())
+    )
     results = rows.select("line", "appointment_id", "problem", result=pl.lit("rejected"))
-    results = results.with_columns(is_held=False)
+    results = results.with_columns(is_held=PROBLEM.is_null())
 
     if len(usable := rows.filter(PROBLEM.is_null())):
-        clocks = Clocks(usable["zone"].unique())
-        timing = Timing(timezone.now(), batch.is_history, batch.extracted_at, clocks)
         usable, patients = link_patients(register(usable, batch.source, reading), batch, timing)
-        applied = apply_rows(usable, batch, timing).with_columns(is_held=PROBLEM.is_not_null())
-        accepted = usable.join(applied.filter(~pl.col("is_held")), "line", "semi")
-        about_patient = pl.col("line").is_in(
-            update_patients(accepted, patients, batch, timing).implode()
-        )
+        applied = apply_rows(usable, batch, timing)
+        accepted = usable.join(applied.filter(result="rejected"), "line", "anti")
+        changed_patient = update_patients(accepted, patients, batch, timing)
         result = pl.col("result")
         results = results.update(applied, on="line").with_columns(
-            pl.when(about_patient).then(result.replace("unchanged", "updated")).otherwise(result)
+            pl.when(pl.col("line").is_in(changed_patient.implode()))
+            .then(result.replace("unchanged", "updated"))
+            .otherwise(result)
         )
 
-    _keep_rejections(text, results.filter(result="rejected"), batch)
+    if len(rejected := results.filter(result="rejected")):
+        _keep_rejections(text, rejected, batch)
+        # Not from a row whose cells are out of line, where any value may be in the wrong column.
+        in_line = rejected.join(text.filter(PROBLEM.is_null()), "line", "semi")
+        heed_stops(rows.join(in_line, "line", "semi"), batch, timing)
     counts = Receipt(results).counts
     Batch.objects.filter(pk=batch.pk).update(
         progressed_at=timezone.now(), **{result: F(result) + counts[result] for result in RESULTS}
     )
-    return results.drop("is_held")
+    # A rejected row that brought no id has none.
+    given = text.select("line", given="appointment_id")
+    shown = pl.when(result="rejected").then("given").otherwise("appointment_id")
+    return results.join(given, "line").select("line", "result", "problem", appointment_id=shown)
 
 
 def _keep_rejections(text: pl.DataFrame, rejected: pl.DataFrame, batch: Batch) -> None:
-    if rejected.is_empty():
-        return
     given = [column.name for column in text.drop("line", "problem") if column.count()] or ["start"]
     # PostgreSQL's JSON can't hold a NUL.
     row = pl.struct(pl.col(given).str.replace_all("\0", "", literal=True)).struct.json_encode()

@@ -16,8 +16,10 @@ SLOT = ["day", "start"]
 DETAILS = [
     *("patient_id", "clinic_id", "provider_id", "visit_type_id", "duration_minutes"),
     *("booked_on", "booked_at", "booked_via", "rescheduled_from", "walk_in", "age", "extras"),
+    *("first_visit", "video", "copay", "distance_km"),
 ]
-OUTCOME = ["status", "changed_on", "changed_at", "changed_by", "arrived_at"]
+CHANGE = ["changed_on", "changed_at", "changed_by"]
+OUTCOME = ["status", *CHANGE, "arrived_at"]
 STAMPS = ["confirmed_at", "updated_at"]
 
 
@@ -28,18 +30,27 @@ def was(name: str) -> pl.Expr:
 def decide(rows: pl.DataFrame, timing: Timing, by_staff: bool) -> pl.DataFrame:
     """Fills each row out to the state it asks for, and says how that differs from ours.
 
-    Adds `is_new`, `is_move`, `booking_differs`, `outcome_differs`, `differs` and `conflict`.
+    Adds `is_new`, `is_stale`, `is_move`, `booking_differs`, `outcome_differs`, `differs`, the
+    new `as_of`, and any `conflict`.
     """
+    rows = rows.with_columns(timing.believable("was_as_of", timing.stated))
+    # A row that says nothing of slot or status can't make one that does out of date.
+    is_about_visit = pl.col("day").is_not_null() | pl.col("status").is_not_null()
+    written = pl.when(is_about_visit).then(timing.as_of(timing.stated_from))
     rows = rows.with_columns(
         is_new=was("id").is_null(),
-        is_stale=(timing.stated < was("as_of")).fill_null(False) | _restates_closed_slot(),
+        is_stale=_is_out_of_date(timing) | _restates_closed_slot(),
+        as_of=pl.max_horizontal(written, was("as_of")),
         extras=_merge_extras(rows),
     )
     # An out-of-date row can still fill a blank.
     stale = pl.col("is_stale")
+    behind = stale | (timing.stated < timing.believable("was_updated_at", timing.stated))
+    behind = behind.fill_null(False)
     rows = rows.with_columns(
-        *(pl.when(~stale).then(name) for name in [*SLOT, *OUTCOME, *STAMPS]),
-        *(pl.when(~stale | was(DATE_OF.get(n, n)).is_null()).then(n) for n in DETAILS),
+        *(pl.when(~stale).then(name) for name in [*SLOT, *OUTCOME]),
+        *(pl.when(~behind).then(name) for name in STAMPS),
+        *(pl.when(~behind | was(DATE_OF.get(n, n)).is_null()).then(n) for n in DETAILS),
     )
     rows = rows.with_columns(is_move=_is_move(timing).fill_null(False))
     same_slot = ~pl.col("is_move")
@@ -47,7 +58,12 @@ def decide(rows: pl.DataFrame, timing: Timing, by_staff: bool) -> pl.DataFrame:
     same_kind = same_status | (same_slot & _both(CALLED_OFF)) | (same_slot & _both(CAME))
     rows = rows.with_columns(
         *(_or_held(name) for name in [*SLOT, *DETAILS, "updated_at"]),
-        *(_or_held(name, same_kind) for name in OUTCOME[1:]),
+        # The staff form shows every field, so there a blank means "not known".
+        *(
+            _or_held(name, same_kind & ~(pl.col("status").is_not_null() & by_staff))
+            for name in CHANGE
+        ),
+        _or_held("arrived_at", same_kind),
         _or_held("confirmed_at", same_slot),
         _or_held("status", same_slot).fill_null(BOOKED),
     )
@@ -92,12 +108,19 @@ def _merge_extras(rows: pl.DataFrame) -> pl.Series:
     return rows.join(pairs, pair, "left", nulls_equal=True, maintain_order="left")["merged"]
 
 
+def _is_out_of_date(timing: Timing) -> pl.Expr:
+    # That an undated booking reached us after its outcome was written does not undo the outcome.
+    only_arrived_later = (was("as_of") == was("known_from")) & (was("status") == BOOKED)
+    is_first_outcome = only_arrived_later & (pl.col("status") != BOOKED) & ~_changes_slot()
+    return (timing.stated < was("as_of")).fill_null(False) & ~is_first_outcome.fill_null(False)
+
+
 def _restates_closed_slot() -> pl.Expr:
     return (_changes_slot() & (pl.col("status") == pl.col("closed_as"))).fill_null(False)
 
 
 def _changes_slot() -> pl.Expr:
-    return (pl.col("day") != was("day")) | (pl.col("start") != was("start")).fill_null(False)
+    return pl.any_horizontal(pl.col(name) != was(name) for name in SLOT).fill_null(False)
 
 
 def _is_move(timing: Timing) -> pl.Expr:
@@ -109,10 +132,10 @@ def _is_move(timing: Timing) -> pl.Expr:
     def is_ahead(start: pl.Expr, day: pl.Expr) -> pl.Expr:
         return pl.coalesce(start, timing.clocks.day_end(day)) > written
 
-    booked_again = (
-        was("status").is_in([*ABSENT, *CALLED_OFF])
-        & (status != was("status"))
-        & (pl.col("day") != was("day"))
+    other_outcome_on_other_day = (status != was("status")) & (pl.col("day") != was("day"))
+    booked_since = (pl.col("booked_on") >= was("day")) & (pl.col("booked_on") > was("booked_on"))
+    booked_again = was("status").is_in([*ABSENT, *CALLED_OFF]) & (
+        other_outcome_on_other_day | booked_since
     )
     return _changes_slot() & (
         (is_ahead(was("start"), was("day")) & (was("status") == BOOKED))
@@ -126,11 +149,15 @@ def _conflict(timing: Timing) -> pl.Expr:
     status, is_move = pl.col("status"), pl.col("is_move")
     ours = pl.coalesce(was("as_of"), was("outcome_known_from"), was("known_from"))
     # A new extract of an unchanged record does not outrank what staff entered here.
-    theirs = pl.when(was("channel") == "admin").then("own_updated_at").otherwise(timing.stated)
+    by_staff = was("channel") == "admin"
+    theirs = pl.when(by_staff).then("updated_from").otherwise(timing.stated_from)
     unproven = ~(theirs > ours).fill_null(False)
+    erases = unproven & ~is_move & (status != was("status"))
     remedy = " Send a later updated_at if that is meant, or correct it in the admin."
     return (
-        pl.when(unproven & ~is_move & (status == BOOKED) & (was("status") != BOOKED))
+        pl.when(erases & by_staff)
+        .then(pl.format("Says {}, but staff recorded {}." + remedy, status, was("status")))
+        .when(erases & (status == BOOKED))
         .then(pl.format("Says booked, which would erase the outcome {}." + remedy, was("status")))
         .when(unproven & is_move & pl.col("closed_as").is_not_null())
         .then(pl.lit("Returns to a slot that this appointment was moved from." + remedy))

@@ -11,7 +11,7 @@ from scheduling.ingest.directory import find_clinics
 from scheduling.ingest.local_times import localise
 from scheduling.ingest.problems import PROBLEM, flag
 from scheduling.models import Appointment, Batch
-from scheduling.statuses import RESCHEDULED
+from scheduling.statuses import BOOKED, RESCHEDULED
 
 ID = "appointment_id"
 MOST_ROWS_PER_ID = 100
@@ -19,8 +19,11 @@ MOST_ROWS_PER_ID = 100
 
 def screen(rows: pl.DataFrame, batch: Batch, reading: Reading) -> pl.DataFrame:
     """Returns the rows in the order in which they were written."""
-    rows = _beside_held(_share_within_id(rows), batch)
+    rows = _with_held_links(_share_within_id(rows), batch)
     rows = localise(find_clinics(rows, batch.source, reading), reading.timezone)
+    # A check-in is an attendance, even while the source still says booked.
+    has_come = pl.col("arrived_at").is_not_null() & (pl.col("status").fill_null(BOOKED) == BOOKED)
+    rows = rows.with_columns(status=pl.when(has_come).then(pl.lit("attended")).otherwise("status"))
     written = pl.coalesce("updated_at", pl.lit(batch.extracted_at, INSTANT))
     # A file may list a moved booking's old slot after its new one.
     rows = derive_ids(rows).sort(written, pl.col("status").ne_missing(RESCHEDULED), "line")
@@ -31,7 +34,7 @@ def screen(rows: pl.DataFrame, batch: Batch, reading: Reading) -> pl.DataFrame:
         rows = _check_repeats(rows)
         exists |= pl.all_horizontal(*given.values(), PROBLEM.is_null()).cum_max().over(ID)
     for name in REQUIRED:
-        cause = f"{name} is missing, and we hold no appointment with this id."
+        cause = f"We hold no appointment with this id, and {name} is missing."
         rows = rows.with_columns(problem=flag(~exists & ~given[name], cause))
     return rows
 
@@ -47,7 +50,7 @@ def _share_within_id(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _beside_held(rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
+def _with_held_links(rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
     """A row that leaves something out relies on the appointment that we hold."""
     partial = rows.filter(pl.any_horizontal(pl.col("clinic", "patient_id", *REQUIRED).is_null()))
     appointments = Appointment.objects.filter(

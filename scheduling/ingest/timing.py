@@ -10,6 +10,7 @@ from scheduling.statuses import CALLED_OFF
 
 # A visit first heard of this long afterwards is history, whatever feed brings it.
 BACKLOG = timedelta(days=14)
+CLOCK_SKEW = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,18 @@ class Timing:
 
     @property
     def stated(self) -> pl.Expr:
-        """The time that the source gives for a row, if it gives one."""
+        """The time that the source gives for a row. Of a date alone, its last instant."""
         return pl.coalesce("updated_at", pl.lit(self.extracted_at, INSTANT))
+
+    @property
+    def stated_from(self) -> pl.Expr:
+        """The same, but of a date alone its first instant."""
+        return pl.coalesce("updated_from", pl.lit(self.extracted_at, INSTANT))
+
+    def believable(self, held: str, stated: pl.Expr) -> pl.Expr:
+        """A mistyped year in one update must not make every later one look out of date."""
+        soon = self.now + CLOCK_SKEW
+        return pl.when((pl.col(held) <= soon) | (stated > soon)).then(held)
 
     def as_of(self, stated: pl.Expr) -> pl.Expr:
         """What later updates are ordered against. When history arrived says nothing about it."""
@@ -48,7 +59,8 @@ class Timing:
         called_off = pl.when(pl.col("status").is_in(CALLED_OFF)).then(self.change_made())
         return pl.coalesce(called_off, self.clocks.day_end(pl.col("day")))
 
-    def corrected(self, known_from: str) -> pl.Expr:
-        """When a fact was superseded. A live feed never rewrites what we believed at the time."""
-        when = pl.min_horizontal(pl.coalesce("updated_at", known_from), self.now)
-        return pl.max_horizontal(when if self.is_history else self.now, known_from)
+    def corrected(self, known_from: str, was_history: str) -> pl.Expr:
+        """When a fact was superseded. Only history is rewritten, and only by other history."""
+        earlier = pl.min_horizontal(pl.coalesce("updated_at", known_from), self.now)
+        when = pl.when(pl.col(was_history) & self.is_history).then(earlier).otherwise(self.now)
+        return pl.max_horizontal(when, known_from)

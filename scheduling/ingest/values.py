@@ -15,6 +15,15 @@ from scheduling.statuses import MEANINGS
 NOTHING = ["", "NULL", "null", "\\N", "#N/A", "N/A", "n/a", "NaN", "nan", "NaT"]
 # These too, wherever they can't be a name.
 NOTHING_BUT_NAMES = [*NOTHING, "NA", "None", "none", "Null", "-", "unknown", "Unknown", "UNKNOWN"]
+SENTINELS = [f"{number}{tail}" for number in (-1, -9, -99, -999, -9999) for tail in ("", ".0")]
+BLANKS = {
+    "text": NOTHING,
+    "status": [""],
+    # The NHS writes these for "not known" and "not valid".
+    **{kind: [*NOTHING_BUT_NAMES, "1800-01-01", "1801-01-01"] for kind in ("time", "date")},
+    "amount": [*NOTHING_BUT_NAMES, *SENTINELS],
+    "decile": [*NOTHING_BUT_NAMES, *SENTINELS, "0", "0.0", "99", "99.0", "999", "999.0"],
+}
 FLAGS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False),
@@ -39,7 +48,7 @@ def tidied(rows: pl.DataFrame, name: str) -> pl.Expr:
     """A column without padding or words for nothing. All null if the rows lack it."""
     if name not in rows.columns:
         return pl.lit(None, pl.String).alias(name)
-    blanks = {"text": NOTHING, "status": [""]}.get(KINDS.get(name, "text"), NOTHING_BUT_NAMES)
+    blanks = BLANKS.get(KINDS.get(name, "text"), NOTHING_BUT_NAMES)
     text = pl.col(name).cast(pl.String).str.strip_chars()
     return pl.when(~text.is_in(blanks)).then(text)
 
@@ -86,11 +95,12 @@ def _plain(column: Column, statuses: Mapping[str, str]) -> list[pl.Expr]:
             return [text.str.to_lowercase().replace_strict(WHO, default=None)]
         case "status":
             return _as_status(text, statuses)
-        case "number":
+        case "number" | "decile" | "amount":
             number = text.str.replace(r"^([0-9]+),([0-9]{1,2})$", "$1.$2")
-            number = number.cast(pl.Float64, strict=False)
+            number = number.str.strip_chars("$£€ ").cast(pl.Float64, strict=False)
             whole = number.floor().cast(pl.Int64, strict=False)
-            return [pl.when(number.is_between(0, column.most)).then(whole)]
+            value = number if column.kind == "amount" else whole
+            return [pl.when(number.is_between(0, column.most)).then(value).alias(column.name)]
     usable = (text.str.len_chars() <= LONGEST_TEXT) & ~text.str.contains("\0", literal=True)
     if column.kind == "id":
         usable &= ~text.str.contains(ROUNDED_BY_SPREADSHEET)
@@ -139,12 +149,14 @@ def _dated(column: Column, text: pl.Series, reading: Reading, today: date) -> pl
 def _complaint(column: Column) -> pl.Expr:
     text = pl.col(column.name)
     expected = {
-        "time": "is not a date and time. Write it like 2027-03-09 14:30",
+        "time": "is not a date and time from 1880 to 2199. Write it like 2027-03-09 14:30",
         "date": "is not a date. Write it like 1980-03-09",
         "flag": "is neither yes nor no",
-        "number": f"is not a number from 0 to {column.most}",
+        **dict.fromkeys(["number", "amount"], f"is not a number from 0 to {column.most}"),
+        "decile": "is not a decile from 1 to 10",
         "who": "is neither patient nor clinic",
-        "status": "is not known. Add it to the source's status map or the import profile",
+        "status": "is not known. Say what it means in the source's status map or the import "
+        "profile. A visit with no known outcome is booked",
     }.get(column.kind, f"is over {LONGEST_TEXT} characters, or is not text")
     reason = (
         pl.when(text.str.contains(ROUNDED_BY_SPREADSHEET) & (column.kind == "id"))

@@ -2,7 +2,7 @@ from scheduling.models.appointments import Appointment, AppointmentRevision, Out
 from scheduling.models.batches import Batch, Rejection
 from scheduling.models.clinics import Clinic, ClinicCode, Closure, Provider, Specialty, VisitType
 from scheduling.models.engagement import EngagementEvent
-from scheduling.models.patients import Patient, PatientMerge, PatientRevision
+from scheduling.models.patients import OptOut, Patient, PatientMerge, PatientRevision
 from scheduling.models.sources import ApiKey, Source
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "ClinicCode",
     "Closure",
     "EngagementEvent",
+    "OptOut",
     "Outcome",
     "Patient",
     "PatientMerge",

@@ -32,6 +32,10 @@ class Booking(models.Model):
     rescheduled_from = models.CharField(_("rescheduled from"), max_length=200, blank=True)
     walk_in = models.BooleanField(_("walk-in"), null=True)
     age = models.PositiveSmallIntegerField(_("age"), null=True)
+    first_visit = models.BooleanField(_("first visit"), null=True)
+    video = models.BooleanField(_("video"), null=True)
+    copay = models.FloatField(_("copay"), null=True)
+    distance_km = models.FloatField(_("distance (km)"), null=True)
     extras = models.JSONField(_("extra columns"), null=True)
     previous = models.ForeignKey(
         "Appointment", models.PROTECT, null=True, related_name="+", db_index=False
@@ -67,6 +71,11 @@ class Appointment(Booking):
         verbose_name = _("appointment")
         indexes = [
             models.Index(fields=["clinic", "day"], name="clinic_diary"),
+            models.Index(
+                fields=["rescheduled_from"],
+                condition=Q(rescheduled_from__gt=""),
+                name="replacements",
+            ),
             models.Index(
                 fields=["external_id"], condition=Q(is_current=False), name="closed_slots"
             ),

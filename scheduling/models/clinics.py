@@ -3,6 +3,7 @@ from typing import Any, Self
 import holidays
 from django.conf import settings
 from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
@@ -55,6 +56,24 @@ class Clinic(models.Model):
         _("notice period (hours)"),
         default=24,
         help_text=_("A patient who cancels or moves with less notice loses the slot."),
+    )
+    observes_ramadan = models.BooleanField(
+        _("allow for Ramadan"),
+        default=False,
+        help_text=_("Lets the model learn whether attendance differs during Ramadan."),
+    )
+    latitude = models.FloatField(
+        _("latitude"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(-90), MaxValueValidator(90)],
+        help_text=_("With both coordinates set, they are sent to Open-Meteo for a daily forecast."),
+    )
+    longitude = models.FloatField(
+        _("longitude"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(-180), MaxValueValidator(180)],
     )
     staff = models.ManyToManyField(
         settings.AUTH_USER_MODEL, related_name="clinics", blank=True, verbose_name=_("staff")

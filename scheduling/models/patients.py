@@ -18,6 +18,10 @@ class DatedDetails(models.Model):
     interpreter = models.BooleanField(_("needs an interpreter"), null=True, blank=True)
     insurance = models.CharField(_("insurance"), max_length=200, blank=True)
     postcode = models.CharField(_("postcode"), max_length=200, blank=True)
+    ethnicity = models.CharField(_("ethnicity"), max_length=200, blank=True)
+    deprivation = models.PositiveSmallIntegerField(_("deprivation decile"), null=True, blank=True)
+    household_id = models.CharField(_("household id"), max_length=200, blank=True)
+    usual_provider = models.CharField(_("usual provider"), max_length=200, blank=True)
     deceased = models.BooleanField(_("deceased"), null=True, blank=True)
     do_not_contact = models.BooleanField(_("do not contact"), null=True, blank=True)
 
@@ -45,9 +49,11 @@ class Patient(DatedDetails):
     family_name = models.CharField(_("family name"), max_length=200, blank=True)
     phone = models.CharField(_("phone"), max_length=200, blank=True)
     email = models.CharField(_("e-mail"), max_length=200, blank=True)
+    portal_login_at = models.DateTimeField(_("last portal login"), null=True, blank=True)
+    bounced_at = models.DateTimeField(_("last failed message"), null=True, blank=True)
     as_of = models.DateTimeField(null=True, editable=False)
-    # Told to our own staff. Kept apart from `do_not_contact` so that no import can lift it.
-    opted_out_at = models.DateTimeField(_("asked not to be called"), null=True, editable=False)
+    # When we heard that they had died or must not be contacted.
+    stopped_at = models.DateTimeField(null=True, editable=False)
     # Where the current merges lead, kept here so that lists need no recursive query.
     survivor = models.ForeignKey(
         "self", models.PROTECT, null=True, related_name="+", db_index=False, editable=False
@@ -87,6 +93,9 @@ class PatientRevision(Fact, DatedDetails):
     patient = models.ForeignKey(Patient, models.CASCADE, related_name="revisions")
     batch = models.ForeignKey(Batch, models.PROTECT, **UNCHECKED)
 
+    class Meta(Fact.Meta):
+        indexes = [models.Index(fields=["household_id"], name="households")]
+
     def __str__(self) -> str:
         return f"Details from {self.known_from}"
 
@@ -111,3 +120,14 @@ class PatientMerge(Fact):
 
     def __str__(self) -> str:
         return _("Merge %s") % self.pk
+
+
+class OptOut(Fact):
+    """Told to our own staff. Kept apart from `do_not_contact`, so that no import can lift it."""
+
+    patient = models.ForeignKey(Patient, models.CASCADE, related_name="opt_outs")
+    taken_by = models.CharField(_("taken by"), max_length=200)
+    lifted_by = models.CharField(_("lifted by"), max_length=200, blank=True)
+
+    def __str__(self) -> str:
+        return f"Opted out from {self.known_from}"

@@ -45,6 +45,9 @@ class Source(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def clean(self) -> None:
+        self.statuses = self.statuses or {}
+
 
 class ApiKey(models.Model):
     source = models.ForeignKey(Source, models.CASCADE, related_name="api_keys")

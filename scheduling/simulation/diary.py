@@ -119,6 +119,7 @@ def miss_log_odds() -> pl.Expr:
         *("clinic_effect", "type_effect", "patient_effect", habit),
         pl.col("lead_effect") * ((lead_days + 1) / 12).log(),
         pl.col("early_effect") * (pl.col("start").dt.hour() < 9),
+        pl.col("distance_effect") * (pl.col("distance_km") / 6).log(),
         0.2 * pl.col("day").dt.weekday().is_in([1, 5]),
         0.3 * pl.col("replaces").is_not_null(),
         -0.3 * pl.col("uses_portal"),
@@ -148,6 +149,11 @@ def play_out(rng: Generator, visits: pl.DataFrame, now: datetime) -> pl.DataFram
             pl.when(how > 0.995).then(pl.lit("left_unseen")),
             pl.lit("attended"),
         ),
+        first_visit=pl.col("visit_type").is_in(["New patient", "Intake", "Assessment"]),
+        video=pl.col("visit_type").is_in(["Phone consultation", "Video visit"]),
+        copay=pl.col("insurance").replace_strict({"commercial": 25, "self_pay": 90}, default=0),
+        portal_login_at=pl.when(is_online & (draw() < 0.5)).then("booked_at"),
+        bounced_at=pl.when(draw() < risk / 20).then("booked_at"),
         confirms=is_online & (draw() < pl.when(missed).then(0.08).otherwise(0.4)),
         booked_via=pl.when(is_online & (draw() < 0.6))
         .then(pl.lit("portal"))

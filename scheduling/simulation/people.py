@@ -15,7 +15,8 @@ def pick(rng: Generator, options: Sequence[Any], count: int, shares: Any = None)
     return pl.Series(options).gather(rng.choice(len(options), count, p=shares))
 
 
-def make_clinics(rng: Generator, count: int) -> pl.DataFrame:
+def make_clinics(rng: Generator, count: int, variety: float) -> pl.DataFrame:
+    """`variety` scales how far clinics differ in what makes their visits likely to be missed."""
     places, kinds = world.PLACES, world.SPECIALTIES
     specialties = [kinds[number % len(kinds)] for number in range(count)]
     rounds = len(places) * len(kinds)
@@ -28,8 +29,9 @@ def make_clinics(rng: Generator, count: int) -> pl.DataFrame:
             "specialty": [specialty.name for specialty in specialties],
             "usual_lead_days": [specialty.usual_lead_days for specialty in specialties],
             "clinic_effect": [s.effect for s in specialties] + rng.normal(0, 0.25, count),
-            "lead_effect": rng.normal(0.35, 0.1, count),
-            "early_effect": rng.normal(0.3, 0.25, count),
+            "lead_effect": rng.normal(0.35, 0.1 * variety, count),
+            "early_effect": rng.normal(0.3, 0.25 * variety, count),
+            "distance_effect": rng.normal(0.15, 0.1 * variety, count),
             "size": rng.uniform(0.7, 1.3, count),
         }
     )
@@ -90,6 +92,13 @@ def _households(rng: Generator, count: int) -> pl.DataFrame:
             "language": pick(rng, [*world.LANGUAGES], count, [*world.LANGUAGES.values()]),
             "insurance": pl.Series([*world.INSURANCE]).gather(insurance),
             "household_effect": np.array(effects)[insurance] + rng.normal(0, 0.35, count),
+            "household_id": "H" + pl.int_range(1, count + 1, eager=True).cast(pl.String),
+            "ethnicity": pick(rng, [*world.ETHNICITIES], count, [*world.ETHNICITIES.values()]),
+            "deprivation": (rng.normal(5.5, 2.5, count) - 4 * np.array(effects)[insurance])
+            .round()
+            .clip(1, 10)
+            .astype(int),
+            "distance_km": rng.lognormal(1.8, 0.7, count).round(1),
             "home": rng.random(count),
         }
     )

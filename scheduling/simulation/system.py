@@ -21,7 +21,9 @@ def usual_clinics(appointments: int) -> int:
     return min(55, max(1, round(appointments**0.5 / 28)))
 
 
-def simulate(appointments: int, clinics: int, seed: int, today: date) -> pl.DataFrame:
+def simulate(
+    appointments: int, clinics: int, seed: int, today: date, variety: float = 1
+) -> pl.DataFrame:
     """Exactly so many rows of standard CSV, as an export made when `today` began would hold."""
     rng = np.random.default_rng(seed)
     history_days = appointments // (clinics * VISITS_PER_CLINIC_PER_CALENDAR_DAY)
@@ -34,7 +36,7 @@ def simulate(appointments: int, clinics: int, seed: int, today: date) -> pl.Data
     patients = make_patients(rng, int(appointments / VISITS_PER_PATIENT) + 1, today, history_days)
     # Too many, because some are not booked yet. The oldest are then dropped.
     count = int(appointments * (1 + DAYS_AHEAD / history_days)) + 100
-    visits = book_visits(rng, count, make_clinics(rng, clinics), patients, days)
+    visits = book_visits(rng, count, make_clinics(rng, clinics, variety), patients, days)
     visits = visits.filter(pl.col("booked_at") < now).sort("start", "number").tail(appointments)
     return _as_standard_text(play_out(rng, visits.hstack(patients[visits["patient"]]), now))
 

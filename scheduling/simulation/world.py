@@ -90,5 +90,6 @@ INSURANCE = {
     "self_pay": (0.08, 0.5),
 }
 LANGUAGES = {"English": 0.8, "Spanish": 0.12, "Mandarin": 0.03, "Arabic": 0.03, "Polish": 0.02}
+ETHNICITIES = {"White": 0.55, "Hispanic": 0.18, "Black": 0.15, "Asian": 0.08, "Other": 0.04}
 # Numbers from 555-0100 to 555-0199 are reserved for fiction in every area code.
 AREA_CODES = (202, 212, 215, 267, 301, 315, 347, 401, 410, 412, 508, 516, 518, 585, 607, 617, 718)

@@ -12,8 +12,8 @@ def data_is_simulated() -> bool:
 
 
 @register.filter
-def percent(share: float | None) -> str:
-    return "" if not isinstance(share, int | float) else f"{share:.0%}"
+def percent(share: float | None, decimals: int = 0) -> str:
+    return f"{share:.{decimals}%}" if isinstance(share, int | float) else ""
 
 
 @register.filter

@@ -139,3 +139,31 @@ def test_an_opt_out_holds_for_every_team_whatever_an_import_says(run):
 def test_a_clinic_that_joins_another_team_leaves_the_old_list(run):
     rules(team=team("South"))
     assert listed(run) == []
+
+
+def test_an_opt_out_stands_even_if_the_call_is_too_late_to_record(run):
+    stale = item()
+    record_call(item(), Call(1, "no_answer"), by=staff("b"))
+    with pytest.raises(CannotCall):
+        record_call(stale, Call(1, "reached", do_not_call_again=True), by=staff("a"))
+    assert listed(run) == ["p2"]
+
+
+def test_a_wrong_number_is_not_listed_again_until_it_changes(run):
+    send(visit(start=MONDAY, phone="0123"))
+    south = night("South")
+    record_call(item(), Call(1, "wrong_number"), by=staff())
+    assert listed(south) == []
+    send(visit(start=MONDAY, phone="0456"))
+    assert listed(south) == ["p1"]
+
+
+def test_a_visit_that_another_booking_replaces_leaves_the_list(run):
+    send(visit("new", start="2027-04-01 10:00", rescheduled_from="a1"))
+    send({"appointment_id": "a2", "rescheduled_from": "a2"})
+    assert listed(run) == ["p2"]
+
+
+def test_shadow_mode_empties_the_list_at_once(run):
+    team(is_shadow=True)
+    assert listed(run) == []

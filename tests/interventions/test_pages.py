@@ -7,6 +7,7 @@ from django.urls import reverse
 from interventions.calls import Call, record_call
 from interventions.models import Intervention, Run, WorkItem
 from scheduling.api_keys import find_key
+from scheduling.merges import merge_patients
 from scheduling.models import Clinic, Outcome, PatientMerge, Source
 from tests.clinic import (
     appointment,
@@ -32,6 +33,7 @@ ACCESS = {
     "interventions.run": (False, True),
     "interventions.team": (False, True),
     "interventions.workitem": (True, True),
+    "risk.alert": (False, True),
     "risk.policychoice": (False, True),
     "risk.riskmodel": (False, True),
     "risk.training": (False, True),
@@ -155,7 +157,7 @@ def test_the_list_says_when_it_is_old_and_why(caller, clock):
     page = caller.get(WORKLIST).text
     for words in ("run failed", "was made on Wednesday 10 March", "20\xa0hours ago", "Ashwick"):
         assert words in page
-    assert "No model has been trained yet" in page
+    assert "No trained model" in page
 
 
 def test_queries_do_not_grow_with_the_list(caller):
@@ -216,10 +218,10 @@ def test_only_an_administrator_can_lift_an_opt_out(caller):
         {"action": "allow_calls", "_selected_action": patient().pk},
     )
     caller.post(*action)
-    assert patient().opted_out_at
+    assert patient().opt_outs.get().known_until is None
     caller.force_login(staff("admin", "Administrator"))
     caller.post(*action)
-    assert patient().opted_out_at is None
+    assert patient().opt_outs.get().lifted_by == "admin"
 
 
 def test_an_administrator_sets_up_a_clinic(administrator):
@@ -232,3 +234,43 @@ def test_an_administrator_sets_up_a_clinic(administrator):
     administrator.post(url, form)
     assert Clinic.objects.get(name="East").weekdays == "26"
     assert "East" in administrator.get("/admin/interventions/team/").text
+
+
+def test_a_team_or_date_with_no_run_says_so(caller):
+    assert "No list for 4 January 2027" in caller.get(f"{WORKLIST}?date=2027-01-04").text
+    Run.objects.all().delete()
+    assert "after the first nightly run" in caller.get(WORKLIST).text
+
+
+def test_calls_stay_with_their_clinic_when_it_changes_teams(caller, clock):
+    own, other = team("South"), staff("other")
+    record_call(
+        WorkItem.objects.get(team=own), Call(1, "reached", {appointment("a2"): "cancel"}), by=other
+    )
+    send(visit("a3", "p3", "2027-03-12 10:00", clinic="South", family_name="Southerner"))
+    rules("South", team=team())
+    night()
+    record_call(WorkItem.objects.get(patient=patient("p3")), Call(1, "wrong_number"), by=other)
+    caller.force_login(staff("both", clinics=("North", "South")))
+    assert "wants to cancel" in caller.get(WORKLIST).text
+
+    rules("South", team=own)
+    caller.force_login(staff("north"))
+    assert caller.get(card("p3")).status_code == 404
+    assert "South" not in caller.get(WORKLIST).text
+
+
+def test_the_card_has_the_numbers_of_every_merged_record(caller):
+    send(visit("a3", "p3", "2027-06-01 10:00", phone="020 7946 0123", interpreter=True))
+    merge_patients(patient("p3"), patient(), by="test")
+    page = caller.get(card()).text
+    assert "020 7946 0123" in page
+    assert "Needs an interpreter" in page
+
+
+def test_a_status_map_can_be_emptied(administrator):
+    url = f"/admin/scheduling/source/{Source.objects.get().pk}/change/"
+    assert (
+        administrator.post(url, {"name": "pas", "timezone": "UTC", "statuses": ""}).status_code
+        == 302
+    )

@@ -10,11 +10,11 @@ from django.utils import timezone
 from interventions.models import Run
 from interventions.teams import adopt_new_clinics
 from interventions.windows import team_horizons
-from risk.examples import training_examples
 from risk.labels import NHS_DNA, SLOT_LOST
+from risk.learning.examples import training_examples
 from risk.loading import load_everything
 from risk.models import Drift, PolicyChoice, Score, Training
-from risk.reasons import reasons_for, stored_features
+from risk.reasons import explain, stored_features
 from scheduling.models import Appointment
 from scheduling.simulation.loading import load_simulation
 from scheduling.simulation.system import simulate
@@ -48,7 +48,7 @@ def test_with_too_little_data_the_clinic_still_gets_a_list_and_is_told_why():
     report = command("nightly", "--json")
     assert (report["outreach"], "no trained model" in report["notes"][0]) == (2, True)
     score = Score.objects.get(appointment__external_id="a2")
-    assert reasons_for([score]) == {score.pk: ["Missed 2 of their last 2 appointments"]}
+    assert explain([score])[score.pk].reasons == ["Missed 2 of their last 2 appointments"]
 
 
 def test_an_empty_system_trains_nothing_and_succeeds():
@@ -93,13 +93,13 @@ def test_a_score_and_its_reasons_are_reproduced_a_month_later(clock):
     command("train")
     command("nightly")
     scores = list(Score.objects.all())
-    reasons = reasons_for(scores)
-    assert len({reason for some in reasons.values() for reason in some}) > 10
+    reasons = explain(scores)
+    assert len({reason for some in reasons.values() for reason in some.reasons}) > 10
 
     clock.advance(days=30)
     command("train")
     scores = list(Score.objects.all())
-    assert reasons_for(scores) == reasons
+    assert explain(scores) == reasons
     again = scores[0].model.predictor.risk(stored_features(scores), scores[0].drift)
     assert list(again) == pytest.approx([score.risk for score in scores], abs=1e-9)
 
@@ -143,7 +143,7 @@ class TestBacktest:
             "backtest", *self.PERIOD, "--retrain-every=7", "--report", report, "--json"
         )
         assert {model: model.objects.count() for model in apps.get_models()} == before
-        assert [m["data_until"][:10] for m in figures["models"]] == ["2027-02-19", "2027-02-26"]
+        assert [m["data_until"][:10] for m in figures["trainings"]] == ["2027-02-19", "2027-02-26"]
         assert f"{figures['auroc']:.3f}" in report.read_text()
 
     def test_outcomes_after_a_moment_do_not_reach_its_scores(self, tmp_path):

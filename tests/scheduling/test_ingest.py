@@ -340,3 +340,105 @@ def test_two_deliveries_at_once_create_an_appointment_once():
     send(visit("first"))
     receipts = together(*[lambda: send(visit("a2", "p2", clinic="South"))] * 4)
     assert sorted(results(r)[0] for r in receipts) == ["created"] + ["unchanged"] * 3
+
+
+class TestNothingIsLostSilently:
+    CANCEL = {"appointment_id": "a1", "status": "cancelled"}
+
+    def test_a_cancellation_followed_by_another_row_for_the_same_visit(self):
+        send(visit())
+        send(self.CANCEL, {"appointment_id": "a1", "phone": "0123"})
+        assert appointment().status == "cancelled"
+
+    def test_a_move_followed_by_a_bare_status(self):
+        send(visit())
+        send(
+            {"appointment_id": "a1", "start": "2027-03-18 10:00"},
+            self.CANCEL | {"status": "booked"},
+        )
+        assert appointment().day == date(2027, 3, 18)
+
+    def test_an_outcome_followed_by_an_undated_booked(self):
+        send(visit(start=PAST))
+        assert results(send(visit(start=PAST, status="no_show"), visit(start=PAST))) == [
+            "updated",
+            "rejected",
+        ]
+
+    @pytest.mark.parametrize("stamp", ["2072-03-01 09:00", "2027-03-10", None])
+    def test_a_cancellation_after_a_mistyped_vague_or_absent_update_time(self, stamp):
+        send(visit("first"))
+        send(visit(updated_at=stamp))
+        send(self.CANCEL | {"updated_at": "2027-03-10 05:30"})
+        assert appointment().status == "cancelled"
+
+    def test_a_cancellation_overtaken_by_an_update_about_something_else(self):
+        send(visit(updated_at="2027-03-09 09:00"))
+        send({"appointment_id": "a1", "provider": "Dr New", "updated_at": "2027-03-09 10:05"})
+        send(self.CANCEL | {"provider": "Dr Old", "updated_at": "2027-03-09 10:00"})
+        assert (appointment().status, appointment().provider.code) == ("cancelled", "Dr New")
+
+    def test_an_older_row_says_that_it_was_not_applied(self):
+        send(visit(updated_at="2027-03-09 09:00"))
+        receipt = send(self.CANCEL | {"updated_at": "2027-03-08 09:00"})
+        assert receipt.rows["problem"][0].startswith("Older than what we hold")
+
+    def test_a_correction_by_staff_when_the_same_file_comes_again(self):
+        row = visit(start=PAST, status="no_show")
+        send(row)
+        send({"appointment_id": "a1", "status": "attended"}, channel="admin")
+        assert causes(send(row))[0].startswith("Says no_show, but staff recorded attended.")
+
+    def test_a_check_in_while_the_source_still_says_booked(self):
+        send(visit(start=PAST, arrived_at="2027-03-08 09:55"))
+        assert results(send(visit(start=PAST, status="no_show"))) == ["rejected"]
+        assert appointment().status == "attended"
+
+    @pytest.mark.parametrize(
+        ("start", "status"), [("2027-03-09 10:00", "no_show"), ("2027-03-08 15:00", "attended")]
+    )
+    def test_a_miss_that_was_booked_again_afterwards(self, start, status):
+        send(
+            visit(start=PAST, status="no_show"),
+            visit(start=start, status=status, booked_at="2027-03-08"),
+        )
+        assert [slot[1] for slot in slots()] == ["no_show", status]
+
+    def test_what_we_believed_live_when_history_later_disagrees(self, clock):
+        send(visit(start=PAST))
+        send(visit(start=PAST, status="no_show"))
+        clock.advance(days=3)
+        send(visit(start=PAST, status="attended"), is_history=True)
+        assert Outcome.objects.known_at(at("2027-03-11")).get().status == "no_show"
+
+
+def test_a_derived_id_does_not_depend_on_the_other_rows():
+    midnight = {"start": "2027-03-08 00:00", "status": "attended"}
+    send(midnight)
+    assert send(midnight, midnight | {"start": PAST}).counts["created"] == 1
+
+
+def test_a_full_row_after_a_move_does_not_confirm_the_new_slot():
+    send(visit(confirmed_at="2027-03-09 12:00"))
+    send({"appointment_id": "a1", "start": "2027-03-18 10:00"})
+    send(visit(start="2027-03-18 10:00", confirmed_at="2027-03-09 12:00"))
+    assert not appointment().events.exists()
+
+
+def test_staff_can_say_that_who_cancelled_is_not_known():
+    send(visit(status="cancelled", changed_by="patient"))
+    send({"appointment_id": "a1", "status": "cancelled"}, channel="admin")
+    assert "changed_by" not in exported()["a1"]
+
+
+@pytest.mark.parametrize(
+    ("column", "text", "held"),
+    [
+        *(("deprivation", "-1", None), ("deprivation", "99", None), ("deprivation", "3.0", "3")),
+        *(("distance_km", "-1", None), ("distance_km", "2,5", "2.5"), ("copay", "$25", "25.0")),
+        ("booked_at", "1800-01-01", None),
+    ],
+)
+def test_sentinels_are_missing_values(column, text, held):
+    send(visit() | {column: text})
+    assert exported()["a1"].get(column) == held

@@ -1,5 +1,6 @@
 import pytest
 
+from scheduling.contact import lift
 from scheduling.merges import CannotMerge, merge_patients, undo_merge
 from tests.clinic import at, patient, results, send, visit
 
@@ -64,3 +65,31 @@ def test_merges_chain_and_can_be_undone_in_any_order():
     undo_merge(second, by="test")
     assert set(patient("p1").records()) == {patient("p1"), patient("p2")}
     assert list(patient("p3").records()) == [patient("p3")]
+
+
+@pytest.mark.parametrize("stop", ["deceased", "do_not_contact"])
+class TestStoppingContact:
+    @pytest.mark.parametrize("fault", [{"status": "Patient died"}, {"status": "booked"}])
+    def test_a_rejected_or_held_row_still_stops_it(self, stop, fault):
+        send(visit(status="cancelled", phone="0123"))
+        assert results(send(visit(phone="0456", **{stop: "yes"}, **fault))) == ["rejected"]
+        assert (getattr(patient(), stop), patient().phone) == (True, "0123")
+
+    def test_only_a_no_dated_after_we_heard_the_yes_lifts_it(self, stop):
+        send(visit(**{stop: "yes"}))
+        send(visit(**{stop: "no"}))
+        send(visit(updated_at="2027-03-10 05:00", **{stop: "no"}))
+        assert getattr(patient(), stop) is True
+        send(visit(updated_at="2027-03-10 06:30", **{stop: "no"}))
+        assert getattr(patient(), stop) is False
+
+    def test_an_administrator_can_lift_it(self, stop):
+        send(visit(**{stop: "yes"}))
+        lift(patient(), stop, by="admin")
+        assert getattr(patient(), stop) is False
+
+
+def test_each_new_portal_login_is_one_event():
+    for when in ("2027-03-01 09:00", "2027-03-01 09:00", "2027-03-05 09:00", "2027-03-01 09:00"):
+        send(visit(portal_login_at=when))
+    assert (patient().events.count(), patient().portal_login_at) == (2, at("2027-03-05 09:00"))

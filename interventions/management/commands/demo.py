@@ -22,11 +22,11 @@ from scheduling.console import ShowupCommand, whole_number
 from scheduling.models import Clinic, Source
 from scheduling.simulation.world import ZONE
 
-APPOINTMENTS, CLINICS = 40_000, 4
+APPOINTMENTS, CLINICS = 30_000, 4
 HOST, USUAL_PORT = "127.0.0.1", 8000
 # Set in the process that this command starts with the demo's own settings.
 INSIDE = "SHOWUP_DEMO_DIR"
-LIVE_SETTINGS = ("DATABASE_URL", "REDIS_URL", "SECRET_KEY", "ALLOWED_HOSTS")
+LIVE_SETTINGS = ("DATABASE_URL", "REDIS_URL", "SECRET_KEY", "ALLOWED_HOSTS", "EMAIL_URL")
 
 
 class Command(ShowupCommand):

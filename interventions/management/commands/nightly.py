@@ -4,6 +4,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from interventions.models import Run, Team
+from interventions.monitoring import monitor
 from interventions.nightly import run_night
 from interventions.teams import adopt_new_clinics
 from scheduling.console import ShowupCommand, iso_date
@@ -31,6 +32,11 @@ class Command(ShowupCommand):
                 runs.append(run_night(team, day or team.today(), by=self.actor))
                 advance(1)
 
+        if any(not run.is_replay for run in runs):
+            for finding in monitor():
+                if finding.is_fine is False:
+                    self.note(f"Alert. {finding.check}: {finding.message}")
+
         failed = [run for run in runs if run.error]
         totals = {
             name: sum(getattr(run, name) for run in runs)
@@ -38,8 +44,8 @@ class Command(ShowupCommand):
         }
         figures = {**totals, "teams": len(runs), "failed": len(failed), "notes": notes(runs)}
         text = (
-            "Scored {scored:,} visits. Listed {outreach:,} patients for outreach "
-            "and {investigate:,} to investigate."
+            "Visits scored: {scored:,}. Patients listed: {outreach:,} for outreach, "
+            "{investigate:,} to investigate."
         ).format(**totals)
         self.report(figures, "\n".join([text, *notes(runs)]), json)
         if failed:

@@ -4,15 +4,14 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 from django.utils import timezone
 
-from interventions.teams import adopt_new_clinics
-from interventions.windows import team_horizons
+from interventions.teams import train_for_teams
 from risk.models import RiskModel, Training
-from risk.training import start_of, train
+from risk.training import start_of
 from scheduling.console import ShowupCommand, iso_date
 
 
 class Command(ShowupCommand):
-    help = "Trains a model, choosing its kind on the latest visits, and puts it to use."
+    help = "Chooses and trains a model, and puts it to use if it passes its checks."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
@@ -26,9 +25,8 @@ class Command(ShowupCommand):
     def handle(self, *args: Any, as_of: date | None, json: bool, **options: Any) -> None:
         if as_of and start_of(as_of) > timezone.now():
             raise CommandError(f"{as_of} has not begun yet.")
-        adopt_new_clinics()
         with self.progress("Training"):
-            training = train(Training.objects.create(started_by=self.actor), team_horizons, as_of)
+            training = train_for_teams(Training.objects.create(started_by=self.actor), as_of)
 
         in_use = RiskModel.objects.in_use_at(timezone.now())
         if not (model := training.model):
@@ -44,20 +42,30 @@ class Command(ShowupCommand):
             "kind": model.kind,
             "policy": model.policy,
             "data_until": model.data_until.isoformat(),
-            **model.evidence,
+            **{name: value for name, value in model.evidence.items() if name != "usual_values"},
         }
         self.report(figures, describe(model, in_use), json)
 
 
 def describe(model: RiskModel, in_use: RiskModel | None) -> str:
+    evidence = model.evidence
+    if model == in_use:
+        verdict = "It is now in use."
+    elif model.status == RiskModel.Status.APPROVED:
+        verdict = f"It serves replays. {in_use} has later data."
+    else:
+        verdict = f"{model.training.note} {in_use or 'The smoothed miss rate'} stays in use."
     lines = [
         f"{model}: {model.get_kind_display()}.",
-        "Learned from {visits:,} visits, {first_day} to {last_day}.".format(**model.evidence),
-        "Compared on the {compared_on:,} visits from {compared_from}:".format(**model.evidence),
+        "Learned from {visits:,} visits, {first_day} to {last_day}.".format(**evidence),
         *(
-            "  {kind:<12} AUROC {auroc:.3f}   log loss {log_loss:.4f}".format(**candidate)
-            for candidate in model.evidence["candidates"]
+            f"Left out {column}, which gives the outcome away. {sign}"
+            for column, sign in evidence["leaks"].items()
         ),
-        "It is now in use." if model == in_use else f"It serves replays. {in_use} has later data.",
+        *evidence["warnings"],
+        "On {visits:,} held-back visits: AUROC {auroc:.3f} against "
+        "{rules[smoothed_miss_rate][auroc]:.3f} for the smoothed miss rate, "
+        "calibration slope {calibration_slope:.2f}.".format(**evidence["figures"]),
+        verdict,
     ]
     return "\n".join(lines)

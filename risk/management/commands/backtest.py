@@ -7,9 +7,11 @@ from django.core.management.base import CommandError, CommandParser
 from django.template.loader import render_to_string
 
 from risk.backtesting import Backtest, run_backtest
+from risk.evidence.capacity import TOP_TENTH, Pooled
+from risk.evidence.summary import summarise
 from risk.loading import load_everything
-from risk.metrics import TOP_TENTH, Capacity, calibration_table
 from risk.models import PolicyChoice
+from risk.reports import backtest_report
 from scheduling import bulk
 from scheduling.console import ShowupCommand, iso_date, output_path, whole_number
 from scheduling.models import Appointment
@@ -40,30 +42,42 @@ class Command(ShowupCommand):
             backtest = run_backtest(
                 history, first, last, options["horizon_days"], options["retrain_every"]
             )
-        if backtest.visits.is_empty():
+        if not len(backtest.scored):
             raise CommandError(f"No visit from {first} to {last} was booked in time to be scored.")
 
+        labelled = backtest.labelled
         figures = {"from": first, "to": last, "horizon_days": options["horizon_days"]}
-        figures |= {"policy": policy.name, **backtest.figures(options["capacity"])}
+        figures |= {
+            "policy": policy.name,
+            "scored": len(backtest.scored),
+            "labelled": len(labelled),
+        }
+        if len(labelled):
+            figures |= summarise(labelled, options["capacity"], history.clinic_names)
         if path := options["predictions"]:
             write_predictions(backtest, path)
         if path := options["report"]:
-            context = {**figures, "bands": calibration_table(backtest.labelled).to_dicts()}
-            path.write_text(render_to_string("risk/backtest_report.html", context), "utf-8")
+            if not len(labelled):
+                raise CommandError(
+                    "No scored visit has an outcome yet, so there is nothing to report."
+                )
+            report = backtest_report(backtest, figures, policy)
+            path.write_text(render_to_string("risk/report.html", report), "utf-8")
+        figures["trainings"] = backtest.trainings
         self.report(
             figures, render_to_string("risk/backtest.txt", figures).strip(), options["json"]
         )
 
 
 def write_predictions(backtest: Backtest, path: Path) -> None:
-    scored = Appointment.objects.filter(bulk.Among("pk", backtest.visits["appointment"]))
+    scored = Appointment.objects.filter(bulk.Among("pk", backtest.scored.visits["appointment"]))
     ids = bulk.read(scored, appointment="id", appointment_id="external_id")
-    rows = backtest.visits.join(ids, "appointment").sort("appointment_id", "day")
+    rows = backtest.scored.visits.join(ids, "appointment").sort("appointment_id", "day")
     rows.select(guarded(pl.col("appointment_id")), "risk").write_csv(path, float_precision=8)
 
 
-def capacity(text: str) -> Capacity:
+def capacity(text: str) -> Pooled:
     try:
-        return Capacity.parse(text)
+        return Pooled.parse(text)
     except ValueError:
         raise ArgumentTypeError(f"“{text}” is neither a number of calls nor like 10%") from None

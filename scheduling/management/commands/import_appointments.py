@@ -84,8 +84,10 @@ class Command(ShowupCommand):
         if (more := len(rejections) - REJECTIONS_SHOWN) > 0:
             where = "" if options["dry_run"] else " All are under Rejected rows in the admin."
             self.note(f"And {more:,} more.{where}")
+        if older := len(receipt.rows.drop_nulls("problem")) - len(rejections):
+            self.note(f"Rows older than what is held, which only filled blanks: {older:,}.")
         text = (
-            "{rows:,} rows: {created:,} created, {updated:,} updated, "
+            "Rows: {rows:,}. {created:,} created, {updated:,} updated, "
             "{unchanged:,} unchanged, {rejected:,} rejected."
         ).format(**receipt.counts)
         self.report(

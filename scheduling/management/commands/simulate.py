@@ -45,5 +45,5 @@ class Command(ShowupCommand):
             "patients": rows["patient_id"].n_unique(),
             "clinics": rows["clinic"].n_unique(),
         }
-        text = "Simulated {rows:,} appointments for {patients:,} patients at {clinics} clinics"
+        text = "Simulated appointments: {rows:,}. Patients: {patients:,}. Clinics: {clinics},"
         self.report(figures, f"{text.format(**figures)} in {ZONE}.", options["json"])

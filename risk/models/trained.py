@@ -1,14 +1,11 @@
 from datetime import datetime
 from functools import lru_cache
-from typing import Any, Self
 
 from django.db import models
-from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from risk.estimators import Predictor
 from risk.labels import POLICIES, SLOT_LOST, Policy
-from scheduling.models import Appointment, Clinic
 
 
 def policy_choices() -> list[tuple[str, str]]:
@@ -42,8 +39,9 @@ class PolicyChoice(models.Model):
 
 class RiskModelQuerySet(models.QuerySet["RiskModel"]):
     def in_use_at(self, moment: datetime) -> "RiskModel | None":
-        """The latest model whose data ends by the moment."""
-        usable = self.filter(data_until__lte=moment).defer("stored_predictor")
+        """The latest approved model whose data ends by the moment."""
+        usable = self.filter(status=RiskModel.Status.APPROVED, data_until__lte=moment)
+        usable = usable.defer("stored_predictor", "evidence")
         return usable.order_by("data_until", "pk").last()
 
 
@@ -52,15 +50,29 @@ class RiskModel(models.Model):
 
     class Kind(models.TextChoices):
         MISS_RATE = "miss_rate", _("Smoothed miss rate")
+        LEAD_TIME = "lead_time", _("Lead time alone")
+        LAST_MISS = "last_miss", _("Last miss and lead time")
         LOGISTIC = "logistic", _("Spline logistic regression")
+        FOREST = "forest", _("Random forest")
         LIGHTGBM = "lightgbm", _("LightGBM")
+        BLEND = "blend", _("Blend")
 
+    class Status(models.TextChoices):
+        APPROVED = "approved", _("Passed its checks")
+        REFUSED = "refused", _("Refused")
+        WITHDRAWN = "withdrawn", _("Rolled back")
+
+    status = models.CharField(_("status"), max_length=20, choices=Status)
     kind = models.CharField(_("kind"), max_length=20, choices=Kind)
     policy = models.CharField(_("a miss is"), max_length=40, choices=policy_choices)
     data_until = models.DateTimeField(_("knows what was known before"))
+    last_day = models.DateField(_("learned from visits up to"))
     stored_predictor = models.TextField(editable=False)
     evidence = models.JSONField(editable=False)
     trained_at = models.DateTimeField(_("trained"), auto_now_add=True)
+
+    withdrawn_at = models.DateTimeField(_("rolled back"), null=True)
+    withdrawn_by = models.CharField(_("rolled back by"), max_length=200, blank=True)
 
     objects = RiskModelQuerySet.as_manager()
 
@@ -96,59 +108,3 @@ class Training(models.Model):
 
     def __str__(self) -> str:
         return _("Training %s") % self.pk
-
-
-class Drift(models.Model):
-    """A model's correction for one day, measured once and shared by every team's run."""
-
-    model = models.ForeignKey(RiskModel, models.CASCADE, related_name="+", db_index=False)
-    day = models.DateField()
-    log_odds = models.FloatField()
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["model", "day"], name="drift_is_measured_once_a_day")
-        ]
-
-    def __str__(self) -> str:
-        return f"Drift on {self.day}"
-
-
-class ScoreQuerySet(models.QuerySet["Score"]):
-    def visible_to(self, user: Any) -> Self:
-        return self.filter(appointment__clinic__in=Clinic.objects.visible_to(user))
-
-
-class Score(models.Model):
-    """One appointment's risk at one moment, with all that is needed to work it out again."""
-
-    appointment = models.ForeignKey(Appointment, models.CASCADE, related_name="scores")
-    scored_at = models.DateTimeField(_("scored as of"), db_index=True)
-    is_replay = models.BooleanField(_("replay"))
-    # Null when there was too little data for a model, and the smoothed miss rate stood in.
-    model = models.ForeignKey(
-        RiskModel, models.PROTECT, null=True, related_name="+", db_index=False
-    )
-    risk = models.FloatField(_("risk"))
-    drift = models.FloatField(_("drift correction"))
-    baseline = models.FloatField(_("patient's baseline"))
-    baseline_visits = models.PositiveIntegerField(_("visits behind the baseline"))
-    features = models.JSONField(_("features"))
-
-    objects = ScoreQuerySet.as_manager()
-
-    class Meta:
-        verbose_name = _("score")
-        constraints = [
-            models.CheckConstraint(
-                condition=Q(risk__range=(0, 1), baseline__range=(0, 1)),
-                name="risk_and_baseline_are_probabilities",
-            )
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.risk:.0%}"
-
-    @property
-    def deviation(self) -> float:
-        return self.risk - self.baseline

@@ -1,0 +1,102 @@
+"""How good some risks turned out to be."""
+
+import numpy as np
+import polars as pl
+
+from risk.calibration import Calibration
+from risk.regression import Vector, probability
+
+# A gain in log loss smaller than this is not worth a more complex model, however certain it is.
+SMALLEST_GAIN = 2e-4
+RESAMPLES = 200
+SCORE_BANDS = 500
+THRESHOLDS = np.arange(0.02, 0.81, 0.02).round(2)
+
+
+def log_losses(log_odds: Vector, missed: Vector) -> Vector:
+    return np.asarray(np.logaddexp(0, np.where(missed == 1, -log_odds, log_odds)))
+
+
+def clearly_better(losses: Vector, than: Vector) -> bool:
+    gain = than - losses
+    return bool(gain.mean() > max(SMALLEST_GAIN, gain.std() / np.sqrt(len(gain))))
+
+
+def mean_and_error(values: Vector, patients: np.ndarray) -> tuple[float, float]:
+    """The standard error allows for one patient's visits being alike."""
+    _, patient = np.unique(patients, return_inverse=True)
+    strays = np.bincount(patient, values - values.mean())
+    return float(values.mean()), float(np.sqrt(np.square(strays).sum()) / len(values))
+
+
+def calibration_slope(log_odds: Vector, missed: Vector) -> tuple[float, float]:
+    """With its standard error. Under 1, the risks are spread too widely."""
+    loose = 10
+    fitted = Calibration.fit(log_odds, missed, slope_spread=loose)
+    risk = probability(fitted.apply(log_odds))
+    weights = risk * (1 - risk)
+    information = weights @ np.square(log_odds - np.average(log_odds, weights=weights))
+    return fitted.slope, float((information + loose**-2) ** -0.5)
+
+
+def auroc(score: str = "risk") -> pl.Expr:
+    """As an expression, so that it can be taken for each clinic, week or group at once."""
+    missed = pl.col("missed").cast(pl.Float64)
+    misses, kept = missed.sum(), (1 - missed).sum()
+    above = (pl.col(score).rank() * missed).sum() - misses * (misses + 1) / 2
+    return (above / (misses * kept)).fill_nan(None)
+
+
+def with_intervals(rows: pl.DataFrame) -> dict[str, float | list[float] | None]:
+    """AUROC and PR-AUC, with 95% intervals from resampling whole patients."""
+    # Imported here because it takes a second, and scoring does not need it.
+    from sklearn.metrics import average_precision_score, roc_auc_score
+
+    measures = {"auroc": roc_auc_score, "pr_auc": average_precision_score}
+    missed, risk = rows["missed"].to_numpy(), rows["risk"].to_numpy()
+    if len(set(missed)) < 2:
+        return dict.fromkeys([*measures, "auroc_interval", "pr_auc_interval"])
+
+    # A resample only reweights visits, and narrow bands of risk can stand in for the visits.
+    band = (rows["risk"].rank("min").to_numpy().astype(int) - 1) * SCORE_BANDS // len(rows)
+    cells, cell = np.unique(band * 2 + missed, return_inverse=True)
+    _, first, patient = np.unique(rows["patient"], return_index=True, return_inverse=True)
+    patient = np.argsort(np.argsort(first))[patient]
+    rng, count = np.random.default_rng(0), len(first)
+    draws = (
+        np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(RESAMPLES)
+    )
+    resamples = [np.bincount(cell, drawn[patient]) for drawn in draws]
+    usable = [w for w in resamples if 0 < w @ (cells % 2) < w.sum()]
+
+    figures: dict[str, float | list[float] | None] = {}
+    for name, measure in measures.items():
+        values = [measure(cells % 2, cells // 2, sample_weight=weights) for weights in usable]
+        figures[name] = float(measure(missed, risk))
+        figures[f"{name}_interval"] = np.quantile(values, [0.025, 0.975]).tolist()
+    return figures
+
+
+def calibration_curve(rows: pl.DataFrame, bands: int = 10) -> pl.DataFrame:
+    band = (pl.col("risk").rank("min") - 1) * bands // pl.len()
+    curve = rows.group_by(band=band).agg(pl.mean("risk", "missed"), visits=pl.len())
+    return curve.sort("band").drop("band")
+
+
+def by_threshold(rows: pl.DataFrame) -> pl.DataFrame:
+    """What flagging every visit at or above each risk would have caught."""
+    missed = pl.col("missed")
+    figures = []
+    for threshold in THRESHOLDS:
+        flagged = pl.col("risk") >= threshold
+        caught = (flagged & missed).sum()
+        figures.append(
+            rows.select(
+                threshold=threshold,
+                flagged=flagged.sum(),
+                precision=caught / flagged.sum(),
+                recall=caught / missed.sum(),
+                f1=2 * caught / (flagged.sum() + missed.sum()),
+            )
+        )
+    return pl.concat(figures).filter(pl.col("flagged") >= 20).fill_nan(0)

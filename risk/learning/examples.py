@@ -1,0 +1,106 @@
+"""Past visits as they looked when they would have been scored, with how they turned out."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+import polars as pl
+
+from risk.estimators.inputs import TrainingSet
+from risk.features import compute_features
+from risk.history import DIARY_ORDER, History
+from risk.regression import Vector, log_odds_of
+
+# Takes `clinic` and `day`, and adds a row for each date on which that day is `scored_on`.
+Horizons = Callable[[pl.DataFrame], pl.DataFrame]
+
+# Older visits still feed the history features of these.
+MOST_EXAMPLES = 600_000
+PERIOD_DAYS = 28
+PERIOD_PRIOR_VISITS = 100
+LABEL = ["missed", "short_notice"]
+# Sex and ethnicity are here, beside the features, for the fairness audit alone.
+ABOUT_VISIT = ["appointment", "patient", "clinic", "day", "moment", "sex", "ethnicity"]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Two frames with the same rows, oldest day first."""
+
+    visits: pl.DataFrame
+    features: pl.DataFrame
+
+    def __len__(self) -> int:
+        return len(self.visits)
+
+    def __getitem__(self, rows: slice | np.ndarray) -> "Examples":
+        return Examples(self.visits[rows], self.features[rows])
+
+    @property
+    def missed(self) -> Vector:
+        return self.visits["missed"].cast(pl.Float64).to_numpy()
+
+    @property
+    def rarer_outcome(self) -> int:
+        misses = int(self.missed.sum())
+        return min(misses, len(self) - misses)
+
+    @property
+    def period_log_odds(self) -> Vector:
+        """Each four weeks' own miss rate.
+
+        Fitting on top of it stops a model from explaining a change over time by whichever
+        features happened to change with it.
+        """
+        day, missed = pl.col("day"), pl.col("missed")
+        period = (day.max() - day).dt.total_days() // PERIOD_DAYS
+        prior = PERIOD_PRIOR_VISITS * (missed.sum() + 1) / (pl.len() + 2)
+        rate = (missed.sum().over(period) + prior) / (pl.len().over(period) + PERIOD_PRIOR_VISITS)
+        return log_odds_of(self.visits.select(rate).to_series())
+
+    @property
+    def training_set(self) -> TrainingSet:
+        return TrainingSet.of(self.features, self.missed, self.period_log_odds)
+
+    @property
+    def latest_period(self) -> "Examples":
+        days = self.visits["day"]
+        return self[int(days.search_sorted(days[-1] - timedelta(PERIOD_DAYS), "right")) :]
+
+    def without(self, features: Iterable[str]) -> "Examples":
+        return Examples(self.visits, self.features.drop(features, strict=False))
+
+    def first_of_day_at(self, share: float) -> int:
+        """Where to cut so that about this share comes before, and no day is split."""
+        days = self.visits["day"]
+        return int(days.search_sorted(days[int(len(days) * share)], "left"))
+
+
+def calendar_days(days: int) -> Horizons:
+    return lambda visits: visits.with_columns(scored_on=pl.col("day") - timedelta(days=days))
+
+
+def scoring_moments(history: History, visits: pl.DataFrame, horizons: Horizons) -> pl.DataFrame:
+    """Gives each visit one of its horizons, taking them in turn."""
+    day = ["clinic", "day"]
+    moments = (
+        horizons(visits.select(day).unique())
+        .join(history.clinics, "clinic")
+        .sort("scored_on")
+        .group_by(day)
+        .agg(moments=history.clocks.day_start(pl.col("scored_on")))
+    )
+    turn = pl.int_range(pl.len()) % pl.col("moments").list.len()
+    return (
+        visits.join(moments, day)
+        .sort(*DIARY_ORDER, "appointment")
+        .with_columns(moment=pl.col("moments").list.get(turn))
+    )
+
+
+def training_examples(history: History, cutoff: datetime, horizons: Horizons) -> Examples:
+    labels = history.labels(cutoff).select("appointment", "clinic", *LABEL, *DIARY_ORDER)
+    questions = scoring_moments(history, labels, horizons).select("appointment", "moment", *LABEL)
+    visits = history.awaited(questions).sort("day", maintain_order=True).tail(MOST_EXAMPLES)
+    return Examples(visits.select(*ABOUT_VISIT, *LABEL), compute_features(history, visits))

@@ -1,0 +1,97 @@
+"""Decides whether a new model may take over, on later visits that no model in the contest saw.
+
+A model is refused only when a whole interval lies beyond a tolerance. So noise blocks nothing,
+and a tie goes to the newer model.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Self
+
+import polars as pl
+
+from risk.calibration import levelled
+from risk.evidence.fairness import large_groups
+from risk.evidence.metrics import calibration_slope, log_losses, mean_and_error
+from risk.regression import Vector, probability
+
+FALSE_ALARMS = 0.05
+# In log loss. The first is about what 0.01 of AUROC is worth. The second is what it costs to
+# tell a group that misses 25% of its visits that it misses 19%.
+TOLERANCE = 0.002
+GROUP_TOLERANCE = 0.01
+SLOPES = (0.75, 1.33)
+LEVEL_TOLERANCE = 0.03
+
+
+@dataclass(frozen=True)
+class Check:
+    about: str
+    estimate: float
+    low: float
+    high: float
+    limit: str
+    passed: bool
+
+    @classmethod
+    def of(
+        cls,
+        about: str,
+        estimate: float,
+        error: float,
+        limits: tuple[float | None, float],
+        among: int = 1,
+    ) -> Self:
+        """The interval widens with the number of checks that it is `among` (Bonferroni)."""
+        reach = NormalDist().inv_cdf(1 - FALSE_ALARMS / among / 2) * error
+        low, high, (least, most) = estimate - reach, estimate + reach, limits
+        limit = f"at most {most}" if least is None else f"{least} to {most}"
+        return cls(
+            about,
+            estimate,
+            low,
+            high,
+            limit,
+            bool(low <= most and (least is None or high >= least)),
+        )
+
+
+def judge(rows: pl.DataFrame, challenger: Vector, rivals: Mapping[str, Vector]) -> list[Check]:
+    """`rows` have `missed`, `patient` and the audit's groups. The first rival is the one in use."""
+    checks = [extra_loss_check(rows, challenger, theirs, name) for name, theirs in rivals.items()]
+    checks.append(slope_check(rows, challenger))
+
+    extra, patients = _extra_loss(rows, challenger, next(iter(rivals.values()))), rows["patient"]
+    groups = list(large_groups(rows))
+    for audit, group, members in groups:
+        estimate = mean_and_error(extra[members], patients[members].to_numpy())
+        about = f"Extra log loss for {audit}: {group}"
+        checks.append(Check.of(about, *estimate, (None, GROUP_TOLERANCE), among=len(groups)))
+    return checks
+
+
+def extra_loss_check(rows: pl.DataFrame, ours: Vector, theirs: Vector, rival: str) -> Check:
+    estimate = mean_and_error(_extra_loss(rows, ours, theirs), rows["patient"].to_numpy())
+    return Check.of(f"Extra log loss against {rival}", *estimate, (None, TOLERANCE))
+
+
+def slope_check(rows: pl.DataFrame, log_odds: Vector) -> Check:
+    return Check.of("Calibration slope", *calibration_slope(log_odds, _missed(rows)), SLOPES)
+
+
+def level_check(rows: pl.DataFrame, log_odds: Vector) -> Check:
+    """For live scores only. A new model's level is set afresh from the latest visits."""
+    estimate = mean_and_error(probability(log_odds) - _missed(rows), rows["patient"].to_numpy())
+    return Check.of(
+        "Mean risk less the share missed", *estimate, (-LEVEL_TOLERANCE, LEVEL_TOLERANCE)
+    )
+
+
+def _extra_loss(rows: pl.DataFrame, ours: Vector, theirs: Vector) -> Vector:
+    missed = _missed(rows)
+    return log_losses(levelled(ours, missed), missed) - log_losses(levelled(theirs, missed), missed)
+
+
+def _missed(rows: pl.DataFrame) -> Vector:
+    return rows["missed"].cast(pl.Float64).to_numpy()

@@ -1,0 +1,105 @@
+"""Tries each recipe on earlier visits, and keeps the one that does best on later ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from risk.calibration import Calibration, levelled
+from risk.estimators import Estimator
+from risk.evidence.metrics import auroc, clearly_better, log_losses
+from risk.learning.examples import Examples
+from risk.learning.levels import Trial, choose_levels
+from risk.learning.recipes import LEARNERS, MISS_RATE, Learner, Recipe, fit_all
+from risk.regression import Vector
+
+# Each slice after the first is predicted from all that came before it.
+CUTS = (0.6, 0.8)
+MOST_VISITS = 150_000
+FEWEST_OF_EACH = 10
+
+
+@dataclass(frozen=True)
+class Selection:
+    recipe: Recipe
+    # For each later slice: its visits, and the recipe's log-odds for them before calibration.
+    slices: list[tuple[Examples, Vector]]
+    candidates: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Fold:
+    earlier: Examples
+    later: Examples
+    fitted: dict[Learner, Estimator]
+    log_odds: dict[Learner, Vector]
+
+    @classmethod
+    def run(cls, earlier: Examples, later: Examples) -> "Fold":
+        fitted = dict(zip(LEARNERS, fit_all(LEARNERS, earlier), strict=True))
+        log_odds = {each: fitted[each].log_odds(later.features) for each in LEARNERS}
+        return cls(earlier, later, fitted, log_odds)
+
+    def on_later(self, recipe: Recipe) -> Vector:
+        blended = np.mean([self.log_odds[each] for each in recipe.learners], axis=0)
+        return levelled(blended, self.later.missed)
+
+    def trial(self, recipe: Recipe) -> Trial:
+        on_earlier = [self.fitted[each].log_odds(self.earlier.features) for each in recipe.learners]
+        return Trial(self.earlier, np.mean(on_earlier, axis=0), self.later, self.on_later(recipe))
+
+
+def select_recipe(examples: Examples) -> Selection:
+    examples = examples[-MOST_VISITS:]
+    cuts = [*(examples.first_of_day_at(share) for share in CUTS), len(examples)]
+    splits = [(examples[:first], examples[first:last]) for first, last in pairwise(cuts)]
+    folds = [
+        Fold.run(*pair) for pair in splits if min(p.rarer_outcome for p in pair) >= FEWEST_OF_EACH
+    ]
+    if not folds:
+        return Selection(Recipe((MISS_RATE,)), [], [])
+    missed = np.concatenate([fold.later.missed for fold in folds])
+
+    def calibrated(recipe: Recipe) -> Vector:
+        log_odds = np.concatenate([fold.on_later(recipe) for fold in folds])
+        return Calibration.fit(log_odds, missed).apply(log_odds)
+
+    def best_of(kind: str) -> Learner:
+        same = (each for each in LEARNERS if each.kind == kind)
+        return min(same, key=lambda each: log_losses(calibrated(Recipe((each,))), missed).mean())
+
+    logistic, forest, boosted = map(best_of, ("logistic", "forest", "lightgbm"))
+    recipes = [Recipe((best_of(kind),)) for kind in dict.fromkeys(each.kind for each in LEARNERS)]
+    recipes += [Recipe((logistic, boosted)), Recipe((logistic, forest, boosted))]
+    log_odds = [calibrated(recipe) for recipe in recipes]
+    losses = [log_losses(each, missed) for each in log_odds]
+    # The simplest that the best does not clearly beat.
+    lowest = min(losses, key=np.mean)
+    winner = next(
+        r for r, loss in zip(recipes, losses, strict=True) if not clearly_better(lowest, loss)
+    )
+
+    levels, by_slice = choose_levels([fold.trial(winner) for fold in folds])
+    candidates = [
+        {
+            "kind": recipe.kind,
+            "settings": recipe.settings,
+            "auroc": pl.DataFrame({"missed": missed, "risk": each}).select(auroc()).item(),
+            "log_loss": float(loss.mean()),
+            "chosen": recipe is winner,
+        }
+        for recipe, each, loss in zip(recipes, log_odds, losses, strict=True)
+    ]
+    slices = list(zip((fold.later for fold in folds), by_slice, strict=True))
+    return Selection(Recipe(winner.learners, levels), slices, candidates)
+
+
+def calibrate(slices: Sequence[tuple[Examples, Vector]]) -> Calibration:
+    """The slope that predictions for later visits needed. The level is left to be set."""
+    if not slices:
+        return Calibration()
+    log_odds = np.concatenate([levelled(each, later.missed) for later, each in slices])
+    return Calibration.fit(log_odds, np.concatenate([later.missed for later, _ in slices]))

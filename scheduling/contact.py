@@ -1,0 +1,32 @@
+"""Stopping calls to a patient, and allowing them again."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from scheduling.ingest import Delivery, ingest
+from scheduling.ingest.records import rows_from_records
+from scheduling.models import Batch, OptOut, Patient
+
+
+def opt_out(patient: Patient, *, by: str) -> None:
+    # On every record, so that it outlasts a merge being undone.
+    OptOut.objects.bulk_create(
+        OptOut(patient=record, known_from=timezone.now(), taken_by=by)
+        for record in patient.records()
+    )
+
+
+@transaction.atomic
+def allow_calls(patient: Patient, *, by: str) -> None:
+    standing = OptOut.objects.filter(patient__in=patient.records(), known_until=None)
+    standing.update(known_until=timezone.now(), lifted_by=by)
+    lift(patient, "do_not_contact", by=by)
+
+
+@transaction.atomic
+def lift(patient: Patient, stop: str, *, by: str) -> None:
+    """Overrules a source's `deceased` or `do_not_contact`, until it next says so."""
+    for record in patient.records().filter(**{stop: True}).order_by("source"):
+        if visit := record.appointments.filter(is_current=True).last():
+            rows = rows_from_records([{"appointment_id": visit.external_id, stop: False}])
+            ingest(Delivery(rows, visit.source.name, Batch.Channel.ADMIN, by))
