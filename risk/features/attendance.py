@@ -5,7 +5,15 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy as title
 from django.utils.translation import ngettext
 
-from risk.features.declaration import Family, Values, days_between, for_wording, rising, topic
+from risk.features.declaration import (
+    Family,
+    Feature,
+    Values,
+    days_between,
+    kept_aside,
+    rising,
+    topic,
+)
 from risk.features.ledger import Ledger
 from risk.features.rates import booked_ahead, rate, smoothed_rate, tally
 from risk.history import PERIOD, History
@@ -55,6 +63,11 @@ def gather(history: History, visits: pl.DataFrame) -> list[pl.DataFrame]:
     ]
 
 
+def _above_clinic(miss_rate: pl.Expr) -> Feature:
+    """Smoothed rates all move with the clinic's. Taking it out leaves what is the patient's own."""
+    return rising(miss_rate - CLINIC_RATE)
+
+
 def _last(count: int) -> list[pl.Expr]:
     """Newest first."""
     return [pl.col(f"missed_{back}") for back in range(1, count + 1)]
@@ -80,9 +93,11 @@ def _markov_estimate() -> pl.Expr:
 
 @topic(
     title("Past misses"),
-    miss_rate=rising(rate("advance", CLINIC_RATE)),
-    lifetime_miss_rate=rising(rate("all", CLINIC_RATE)),
-    **{f"miss_rate_{n}_months": rising(rate(f"months_{n}", CLINIC_RATE)) for n in MONTHS},
+    miss_rate=kept_aside(rate("advance", CLINIC_RATE)),
+    lifetime_miss_rate=kept_aside(rate("all", CLINIC_RATE)),
+    advance_excess=_above_clinic(rate("advance", CLINIC_RATE)),
+    lifetime_excess=_above_clinic(rate("all", CLINIC_RATE)),
+    **{f"excess_{n}_months": _above_clinic(rate(f"months_{n}", CLINIC_RATE)) for n in MONTHS},
     **{f"visits_{n}_months": pl.col(f"months_{n}_visits") for n in MONTHS},
     misses=rising(pl.col("all_misses")),
     kept=pl.col("all_visits") - pl.col("all_misses"),
@@ -92,8 +107,8 @@ def _markov_estimate() -> pl.Expr:
     share_of_last_10=rising(pl.mean_horizontal(_last(LAST))),
     last_3=_as_letters(3),
     **{f"last_{count}": rising(_as_binary_fraction(count)) for count in (5, 7, 10)},
-    markov_estimate=rising(_markov_estimate()),
-    counts_cancellations=for_wording(pl.col("counts_cancellations")),
+    markov_excess=_above_clinic(_markov_estimate()),
+    counts_cancellations=kept_aside(pl.col("counts_cancellations")),
     days_since_miss=days_between(pl.col("last_missed"), pl.col("today")),
 )
 def track_record(values: Values) -> str | None:

@@ -4,7 +4,7 @@ import polars as pl
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy as title
 
-from risk.features.declaration import Family, Values, for_wording, rising, topic
+from risk.features.declaration import Family, Values, kept_aside, rising, topic
 from risk.features.ledger import Ledger
 from risk.features.rates import PRIOR_VISITS, booked_ahead, rate, tally
 from risk.history import PERIOD, History
@@ -13,19 +13,27 @@ RECENT_DAYS = 90
 # Where a clinic with no history starts.
 STARTING_RATE = 0.15
 CLINIC_RATE = rate("clinic", STARTING_RATE)
+BATCH = pl.col("booked_at").dt.truncate("10m")
 
 
 def gather(history: History, visits: pl.DataFrame) -> list[pl.DataFrame]:
     past = history.closed.filter(booked_ahead(), pl.col("missed").is_not_null())
     # A late cancellation counts with the rest of its day, or the coming day would look dire.
-    past = past.select("clinic", "provider", "missed", "day_end", *PERIOD).with_columns(
+    past = past.select(
+        "clinic", "provider", "booked_on", "missed", "day_end", *PERIOD
+    ).with_columns(
         known_from=pl.min_horizontal("known_until", pl.max_horizontal("known_from", "day_end"))
     )
     booked = Ledger(visits, history.standing("clinic", "day"), ["clinic", "day"])
+    batches = history.diary.select("clinic", "day", *PERIOD, batch=BATCH)
     return [
         tally(Ledger(visits, past, ["clinic"]), "clinic", RECENT_DAYS),
         tally(Ledger(visits, past, ["clinic", "provider"]), "provider", RECENT_DAYS),
+        tally(Ledger(visits, past, ["clinic", "booked_on"]), "cohort", RECENT_DAYS),
         booked.totals(booked_that_day=pl.col("stands")),
+        Ledger(visits.with_columns(batch=BATCH), batches, ["clinic", "day", "batch"]).totals(
+            booked_in_batch=pl.lit(1)
+        ),
     ]
 
 
@@ -34,7 +42,7 @@ def gather(history: History, visits: pl.DataFrame) -> list[pl.DataFrame]:
     clinic=pl.col("clinic").cast(pl.String),
     specialty=pl.col("specialty"),
     clinic_miss_rate=rising(CLINIC_RATE),
-    clinic_visits=for_wording(pl.col("clinic_visits")),
+    clinic_visits=kept_aside(pl.col("clinic_visits")),
 )
 def this_clinic(values: Values) -> str | None:
     if values["clinic_visits"] < 5 * PRIOR_VISITS:
@@ -54,9 +62,18 @@ def this_provider(values: Values) -> str | None:
     return _("Visits with this provider have been missed more often lately") if is_higher else None
 
 
-@topic(title("How full the day is"), booked_that_day=pl.col("booked_that_day"))
-def load(values: Values) -> None:
-    """How full the clinic's diary is gives a caller nothing to talk about."""
+@topic(
+    title("The clinic's other bookings"),
+    booked_that_day=pl.col("booked_that_day"),
+    booked_in_batch=pl.when(BATCH.is_not_null()).then("booked_in_batch"),
+    cohort_excess=rising(rate("cohort", CLINIC_RATE) - CLINIC_RATE),
+)
+def other_patients(values: Values) -> str | None:
+    if (values["cohort_excess"] or 0) > 0.03:
+        return _("Other bookings made on the same day were often missed")
+    return None
 
 
-FAMILY = Family("clinic", title("Clinic"), "booking", [this_clinic, this_provider, load], gather)
+FAMILY = Family(
+    "clinic", title("Clinic"), "booking", [this_clinic, this_provider, other_patients], gather
+)

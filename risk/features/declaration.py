@@ -33,7 +33,8 @@ def as_given(value: pl.Expr) -> Feature:
     return Feature(value, is_as_given=True)
 
 
-def for_wording(value: pl.Expr) -> Feature:
+def kept_aside(value: pl.Expr) -> Feature:
+    """For wording, the simple rules or other features. No model learns from it."""
     return Feature(value, is_input=False)
 
 

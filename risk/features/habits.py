@@ -5,7 +5,7 @@ from django.utils.functional import Promise
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
-from risk.features.declaration import Family, Topic, Values, for_wording, rising, topic
+from risk.features.declaration import Family, Topic, Values, kept_aside, rising, topic
 from risk.features.ledger import Ledger
 from risk.features.rates import rate, tally
 from risk.history import PERIOD, History
@@ -43,8 +43,8 @@ def _topic(name: str, likeness: pl.Expr, words: str | Promise) -> Topic:
     habit.__name__ = same
     features = {
         f"{same}_excess": rising(pl.when(likeness.is_not_null()).then(rate(same, usual) - usual)),
-        f"{same}_misses": for_wording(pl.col(f"{same}_misses")),
-        f"{same}_visits": for_wording(pl.col(f"{same}_visits")),
+        f"{same}_misses": kept_aside(pl.col(f"{same}_misses")),
+        f"{same}_visits": kept_aside(pl.col(f"{same}_visits")),
     }
     return topic(format_lazy("{} {}", _("Past visits"), words), **features)(habit)
 

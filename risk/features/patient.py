@@ -10,7 +10,7 @@ from risk.features.declaration import (
     as_given,
     category,
     days_between,
-    for_wording,
+    kept_aside,
     topic,
 )
 
@@ -24,7 +24,7 @@ def _age() -> pl.Expr:
     return pl.coalesce(pl.when(is_real).then(years), "age")
 
 
-@topic(title("Age"), age=_age(), has_own_id=for_wording(pl.col("has_own_id")))
+@topic(title("Age"), age=_age(), has_own_id=kept_aside(pl.col("has_own_id")))
 def age(values: Values) -> str | None:
     if values["age"] is None:
         return None

@@ -76,11 +76,12 @@ def select_recipe(examples: Examples) -> Selection:
     recipes += [Recipe((logistic, boosted)), Recipe((logistic, forest, boosted))]
     log_odds = [calibrated(recipe) for recipe in recipes]
     losses = [log_losses(each, missed) for each in log_odds]
-    # The simplest that the best does not clearly beat.
-    lowest = min(losses, key=np.mean)
-    winner = next(
-        r for r, loss in zip(recipes, losses, strict=True) if not clearly_better(lowest, loss)
-    )
+    # Simplest first. Each has to be clearly better than the best before it.
+    best = 0
+    for challenger, loss in enumerate(losses):
+        if clearly_better(loss, losses[best]):
+            best = challenger
+    winner = recipes[best]
 
     levels, by_slice = choose_levels([fold.trial(winner) for fold in folds])
     candidates = [
