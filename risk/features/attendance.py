@@ -59,7 +59,7 @@ def gather(history: History, visits: pl.DataFrame) -> list[pl.DataFrame]:
             counts_cancellations=history.policy.counts_short_notice
         ),
         ledger(pl.col("came")).latest(1, "day")[0].to_frame("last_came"),
-        ledger(missed).latest(1, "day")[0].to_frame("last_missed"),
+        pl.DataFrame({f"miss_{n}": day for n, day in enumerate(ledger(missed).latest(3, "day"))}),
     ]
 
 
@@ -109,7 +109,10 @@ def _markov_estimate() -> pl.Expr:
     **{f"last_{count}": rising(_as_binary_fraction(count)) for count in (5, 7, 10)},
     markov_excess=_above_clinic(_markov_estimate()),
     counts_cancellations=kept_aside(pl.col("counts_cancellations")),
-    days_since_miss=days_between(pl.col("last_missed"), pl.col("today")),
+    days_since_miss=days_between(pl.col("miss_0"), pl.col("today")),
+    missed_since_booking=pl.sum_horizontal(
+        pl.col(f"miss_{n}") > pl.col("booked_on") for n in range(3)
+    ),
 )
 def track_record(values: Values) -> str | None:
     visits, misses = int(values["misses"] + values["kept"]), int(values["missed_of_last_10"])

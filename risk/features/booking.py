@@ -13,7 +13,12 @@ from scheduling.statuses import CAME
 
 def gather(history: History, visits: pl.DataFrame) -> list[pl.DataFrame]:
     standing = history.of_whole_person(history.standing("patient", "day", "day_end"))
-    made = history.of_whole_person(history.diary.select("patient", "booked_on", *PERIOD))
+    made = history.of_whole_person(
+        history.diary.select("patient", "booked_on", *PERIOD, begins="booked_at")
+    )
+    newest = Ledger(visits, made.drop_nulls("begins").sort("begins"), ["patient"]).latest(
+        3, "begins"
+    )
     came = history.closed.filter(pl.col("status").is_in(CAME))
     seen = history.of_whole_person(came.select("patient", *PERIOD, booked_on="day"))
     moves = history.outcomes.select(*PERIOD, replaces="appointment", moved_by="changed_by")
@@ -24,6 +29,9 @@ def gather(history: History, visits: pl.DataFrame) -> list[pl.DataFrame]:
         Ledger(visits, standing, ["patient", "day"]).totals(that_day=stands),
         Ledger(visits, made, ["patient", "booked_on"]).totals(made_together=one),
         Ledger(visits, seen, ["patient", "booked_on"]).totals(seen_when_booked=one),
+        visits.select(
+            booked_since=pl.sum_horizontal(pl.col("booked_at") < each for each in newest)
+        ),
         as_known(visits, moves, ["replaces"]),
         visits.select(local_booked_at=history.clocks.wall_time(pl.col("booked_at"))),
     ]
@@ -55,6 +63,7 @@ def lead_time(values: Values) -> str | None:
     title("Other bookings"),
     other_bookings=_besides_this("pending"),
     others_that_day=_besides_this("that_day"),
+    booked_since=pl.col("booked_since"),
 )
 def other_bookings(values: Values) -> str | None:
     if values["others_that_day"]:

@@ -24,13 +24,11 @@ def gather(history: History, visits: pl.DataFrame) -> list[pl.DataFrame]:
     ).with_columns(
         known_from=pl.min_horizontal("known_until", pl.max_horizontal("known_from", "day_end"))
     )
-    booked = Ledger(visits, history.standing("clinic", "day"), ["clinic", "day"])
     batches = history.diary.select("clinic", "day", *PERIOD, batch=BATCH)
     return [
         tally(Ledger(visits, past, ["clinic"]), "clinic", RECENT_DAYS),
         tally(Ledger(visits, past, ["clinic", "provider"]), "provider", RECENT_DAYS),
         tally(Ledger(visits, past, ["clinic", "booked_on"]), "cohort", RECENT_DAYS),
-        booked.totals(booked_that_day=pl.col("stands")),
         Ledger(visits.with_columns(batch=BATCH), batches, ["clinic", "day", "batch"]).totals(
             booked_in_batch=pl.lit(1)
         ),
@@ -64,7 +62,6 @@ def this_provider(values: Values) -> str | None:
 
 @topic(
     title("The clinic's other bookings"),
-    booked_that_day=pl.col("booked_that_day"),
     booked_in_batch=pl.when(BATCH.is_not_null()).then("booked_in_batch"),
     cohort_excess=rising(rate("cohort", CLINIC_RATE) - CLINIC_RATE),
 )

@@ -4,14 +4,10 @@ from dataclasses import asdict, dataclass
 from datetime import date
 from typing import Any
 
-import numpy as np
-import polars as pl
-
 from risk.calibration import Calibration
 from risk.estimators import Predictor
-from risk.estimators.inputs import TrainingSet
-from risk.estimators.logistic import SplineLogistic
 from risk.evidence.fairness import with_groups
+from risk.learning.cancellations import fit_late_cancellation
 from risk.learning.examples import Examples
 from risk.learning.gate import Check, judge
 from risk.learning.leaks import find_leaks
@@ -72,7 +68,7 @@ def build_model(examples: Examples, champion: Champion | None) -> Build:
 
     slices = [*selection.slices, (held_back, trial.uncalibrated(held_back.features))]
     predictor = _fit(selection.recipe, examples, calibrate(slices))
-    predictor = predictor.model_copy(update={"late_cancellation": _late_cancellation(examples)})
+    predictor = predictor.model_copy(update={"late_cancellation": fit_late_cancellation(examples)})
     about = _describe(examples, selection, predictor) | {
         "leaks": leaks,
         "checks": list(map(asdict, checks)),
@@ -107,16 +103,6 @@ def _fit(recipe: Recipe, examples: Examples, calibration: Calibration) -> Predic
     for _ in range(2):  # The first pass can start far from the level, and its prior holds it back.
         calibration = calibration.recentred(predictor.uncalibrated(latest.features), latest.missed)
     return predictor.model_copy(update={"calibration": calibration})
-
-
-def _late_cancellation(examples: Examples) -> SplineLogistic | None:
-    misses = examples[np.flatnonzero(examples.missed)]
-    cancelled = misses.visits["short_notice"].cast(pl.Float64).to_numpy()
-    if min(cancelled.sum(), (1 - cancelled).sum()) < FEWEST_OF_EACH:
-        return None
-    return SplineLogistic.fit(
-        TrainingSet.of(misses.features, cancelled, cancelled * 0), spread=0.04
-    )
 
 
 def _describe(examples: Examples, selection: Selection, predictor: Predictor) -> dict[str, Any]:

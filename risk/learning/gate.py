@@ -21,6 +21,7 @@ FALSE_ALARMS = 0.05
 # tell a group that misses 25% of its visits that it misses 19%.
 TOLERANCE = 0.002
 GROUP_TOLERANCE = 0.01
+UNDERSTATED_TOLERANCE = 0.02
 SLOPES = (0.75, 1.33)
 LEVEL_TOLERANCE = 0.03
 
@@ -62,12 +63,24 @@ def judge(rows: pl.DataFrame, challenger: Vector, rivals: Mapping[str, Vector]) 
     checks = [extra_loss_check(rows, challenger, theirs, name) for name, theirs in rivals.items()]
     checks.append(slope_check(rows, challenger))
 
-    extra, patients = _extra_loss(rows, challenger, next(iter(rivals.values()))), rows["patient"]
+    in_use, missed, patients = (
+        next(iter(rivals.values())),
+        _missed(rows),
+        rows["patient"].to_numpy(),
+    )
+    extra = _extra_loss(rows, challenger, in_use)
+    ours, theirs = (missed - probability(levelled(each, missed)) for each in (challenger, in_use))
     groups = list(large_groups(rows))
     for audit, group, members in groups:
-        estimate = mean_and_error(extra[members], patients[members].to_numpy())
-        about = f"Extra log loss for {audit}: {group}"
-        checks.append(Check.of(about, *estimate, (None, GROUP_TOLERANCE), among=len(groups)))
+        # A group that is understated loses calls. The challenger answers for what it adds to that.
+        understated = ours[members] - max(0, theirs[members].mean())
+        for about, values, limit in (
+            ("Extra log loss", extra[members], GROUP_TOLERANCE),
+            ("Risk newly understated", understated, UNDERSTATED_TOLERANCE),
+        ):
+            estimate = mean_and_error(values, patients[members])
+            name = f"{about} for {audit}: {group}"
+            checks.append(Check.of(name, *estimate, (None, limit), among=2 * len(groups)))
     return checks
 
 

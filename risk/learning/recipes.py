@@ -33,13 +33,13 @@ def _trees(kind: str, grow: Callable[..., Trees], trees: int, leaves: int) -> Le
     return Learner(kind, f"{trees} trees of {leaves}", lambda rows: grow(rows, trees, leaves))
 
 
+SPREADS = (0.04, 0.1, 0.3)
 MISS_RATE = Learner("miss_rate", "", lambda rows: MissRate())
 LEARNERS = [
     MISS_RATE,
     _rule("lead_time", "lead_days"),
     _rule("last_miss", "missed_last", "lead_days"),
-    _logistic(0.04),
-    _logistic(0.1),
+    *map(_logistic, SPREADS),
     _trees("forest", Trees.forest, 40, 64),
     _trees("lightgbm", Trees.boost, 150, 6),
     _trees("lightgbm", Trees.boost, 200, 16),

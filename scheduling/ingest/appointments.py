@@ -199,6 +199,6 @@ def _add_confirmations(rows: pl.DataFrame, batch: Batch, timing: Timing) -> None
         appointment_id="id",
         kind=pl.lit(EngagementEvent.Kind.CONFIRMED.value),
         occurred_at=confirmed,
-        known_from=timing.known(confirmed),
+        known_from=timing.heard(confirmed),
     )
     bulk.insert(EngagementEvent, events)

@@ -180,11 +180,13 @@ def _add_events(rows: pl.DataFrame, timing: Timing) -> None:
         when = pl.col(name)
         last = pl.col(f"was_{name}") if f"was_{name}" in rows.columns else pl.lit(None, INSTANT)
         events = rows.filter(when > last.fill_null(ALWAYS)).unique(["patient_id", name])
-        known_from = pl.min_horizontal(when, timing.now) if timing.is_history else timing.now
         bulk.insert(
             EngagementEvent,
             events.select(
-                "patient_id", kind=pl.lit(kind.value), occurred_at=when, known_from=known_from
+                "patient_id",
+                kind=pl.lit(kind.value),
+                occurred_at=when,
+                known_from=timing.heard(when),
             ),
         )
 

@@ -47,6 +47,9 @@ class Timing:
         backdated = (pl.col(day) < self.arrived_at.date() - BACKLOG) | self.is_history
         return pl.when(backdated).then(pl.min_horizontal(happened, self.now)).otherwise(self.now)
 
+    def heard(self, event: pl.Expr) -> pl.Expr:
+        return pl.min_horizontal(event, self.now) if self.is_history else self.now
+
     def booking_made(self) -> pl.Expr:
         walked_in = pl.when("walk_in").then(self.clocks.day_end(pl.col("day")))
         booked_on = self.clocks.day_end(pl.col("booked_on"))

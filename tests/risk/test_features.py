@@ -7,7 +7,7 @@ from polars.testing import assert_frame_equal
 
 from risk import backtesting
 from risk.baselines import compute_baselines
-from risk.features import compute_features
+from risk.features import FAMILIES, compute_features
 from risk.labels import SLOT_LOST
 from risk.loading import load_everything
 from risk.models import Score
@@ -99,8 +99,8 @@ def test_visits_with_no_patient_id_share_no_history():
     assert values()["misses"] == 0
 
 
-def test_sex_is_not_an_input():
-    send(visit(sex="f"), visit("a2", "p2", sex="m"))
+def test_sex_and_ethnicity_are_not_inputs():
+    send(visit(sex="f", ethnicity="A"), visit("a2", "p2", sex="m", ethnicity="B"))
     assert values() | {"appointment": 0} == values("a2") | {"appointment": 0}
 
 
@@ -155,6 +155,12 @@ def later_fact(rng, rows, patients):
             {"patient_id": rng.choice(rows)["patient_id"]},
             {"clinic": rng.choice(rows)["clinic"], "visit_type": "Other", "duration_minutes": 45},
             {"birth_date": "2001-01-01", "walk_in": True, "age": 3},
+            {"household_id": rng.choice(rows)["household_id"], "insurance": "new", "copay": 7},
+            {
+                "portal_login_at": soon,
+                "bounced_at": "2027-01-20 09:00",
+                "confirmed_at": "2027-01-20 09:00",
+            },
             {**row, "appointment_id": f"new{rng.random()}", "start": soon},
         ]
     )
@@ -223,3 +229,68 @@ def test_the_night_and_the_backtest_compute_equal_features_for_the_same_moment(c
         assert len(scores) > 50
         expected = backtest.drop("appointment", "moment")
         assert stored_features(scores).select(expected.columns).rows() == expected.rows()
+
+
+def test_the_sequence_and_habits_tell_when_the_misses_came():
+    statuses = ["attended", "no_show", "no_show", "attended", "no_show"]
+    wednesdays = past_visits("p1", *statuses, provider="Dr A", arrived_at=None)
+    monday = visit("monday", start="2026-10-05 15:00", status="attended_late", provider="Dr B")
+    send(*wednesdays, monday | {"booked_at": "2026-09-01", "arrived_at": "2026-10-05 15:20"})
+    send(visit(start="2027-03-17 10:30", provider="Dr A", usual_provider="dr a"))
+    found = values()
+    assert (found["last_3"], found["last_5"]) == ("MKM", 0.5 + 0.125 + 0.0625)
+    assert (found["visits_3_months"], found["visits_6_months"]) == (5, 6)
+    for alike in ("provider", "weekday", "time_of_day"):
+        assert (found[f"same_{alike}_misses"], found[f"same_{alike}_visits"]) == (3, 5)
+    # After a miss, this patient has missed once and come once.
+    markov = (1 + 10 * found["lifetime_miss_rate"]) / 12
+    assert found["markov_excess"] == pytest.approx(markov - found["clinic_miss_rate"], abs=1e-6)
+    assert (found["usual_minutes_late"], found["own_doctor"]) == (20, 1)
+
+
+def test_the_household_is_the_others_in_it_and_the_night_loads_them():
+    elsewhere = past_visits("p2", "no_show", "no_show", household_id="h", clinic="South")
+    send(visit(household_id="h"), *elsewhere, *past_visits("p1", "attended", clinic="South"))
+    send(*past_visits("p3", "attended", household_id="h", clinic="East"), source="another system")
+    night()
+    expected = (2 + 10 * 0.15) / 12 - 0.15
+    assert Score.objects.get().features["household_excess"] == pytest.approx(expected)
+
+
+def test_engagement_counts_logins_bounces_and_confirmations():
+    past = past_visits(
+        "p1", "attended", confirmed_at="2027-03-01 09:00", bounced_at="2027-02-01 09:00"
+    )
+    send(*past, visit(portal_login_at="2027-02-28 05:00"))
+    expected = {"days_since_login": 10, "bounces": 1, "past_confirmations": 1, "confirmed": 0}
+    assert {name: values()[name] for name in expected} == expected
+
+
+def test_a_move_remembers_who_made_it():
+    send(
+        visit(),
+        visit("old", status="rescheduled", changed_by="patient"),
+        visit("new", rescheduled_from="old"),
+    )
+    send(visit(start="2027-03-18 10:00", changed_by="clinic"))
+    assert (values()["moved_by"], values("new")["moved_by"]) == ("clinic", "patient")
+
+
+def test_holidays_and_ramadan_apply_only_where_the_clinic_says():
+    send(visit(start="2027-03-30 10:00"), visit("a2", start="2028-02-10 10:00"))
+    assert (values()["after_holiday"], values("a2")["in_ramadan"]) == (None, None)
+    Clinic.objects.update(country="GB", region="ENG", observes_ramadan=True)
+    assert [values()[name] for name in ("before_holiday", "after_holiday", "in_ramadan")] == [
+        0,
+        1,
+        0,
+    ]
+    assert values("a2")["in_ramadan"] == 1
+
+
+@pytest.mark.parametrize("rich", [True, False])
+def test_every_topic_can_word_any_visit(rich):
+    load_simulated(1500, 2) if rich else send({"start": "2027-03-11", "status": "booked"})
+    for row in everything_as_of(timezone.now()).iter_rows(named=True):
+        words = [topic.wording(row) for family in FAMILIES for topic in family.topics]
+        assert all("None" not in text and "%(" not in text for text in words if text)
