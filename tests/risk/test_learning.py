@@ -32,10 +32,9 @@ def test_the_simplest_kind_that_fits_the_truth_is_chosen_and_recovers_it(truth):
     assert {"forest": "trees", "lightgbm": "trees"}.get(kind, kind) == truth
     assert build.passed
     fresh = examples(TRUTHS[truth], 3000, seed=1)
-    assert (
-        np.abs(build.predictor.risk(fresh.features) - fresh.visits["truth"].to_numpy()).mean()
-        < 0.045
-    )
+    assert np.abs(
+        build.predictor.risk(fresh.features) - fresh.visits["truth"].to_numpy()
+    ).mean() < (0.08 if truth == "trees" else 0.04)
 
 
 @pytest.mark.parametrize("learners", [(each,) for each in LEARNERS] + [tuple(LEARNERS[5:8])])

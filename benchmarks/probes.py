@@ -1,0 +1,126 @@
+"""The timings that need to be inside Django. Run by `speed`, on its scratch database."""
+
+import os
+import resource
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from itertools import count
+
+import django
+import numpy as np
+
+os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+django.setup()
+
+# ruff: noqa: E402, T201
+import tablib
+from django.contrib.auth.models import User
+from django.test import Client
+from django.utils import timezone
+from import_export.fields import Field
+from import_export.resources import modelresource_factory
+
+from interventions.models import WorkItem
+from risk.features import compute_features
+from risk.history import DIARY_ORDER
+from risk.labels import SLOT_LOST
+from risk.learning.examples import calendar_days, scoring_moments
+from risk.loading import load_everything
+from scheduling import bulk
+from scheduling.api_keys import issue_key
+from scheduling.models import Appointment, Clinic, Source
+
+ROWS_FOR_COMPARISON = 20_000
+
+
+def seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def requests() -> None:
+    client, item = Client(), WorkItem.objects.earliest("pk")
+    client.force_login(User.objects.create_superuser("benchmark"))
+    key = {"Authorization": f"Bearer {issue_key(Source.objects.get(), 'x', by='benchmark')[1]}"}
+    booking = {"clinic": Clinic.objects.earliest("pk").name, "status": "booked"}
+    booking |= {"start": f"{timezone.localdate() + timedelta(9)} 10:00"}
+    numbers = count()
+
+    def get(url: str) -> None:
+        if client.get(url, secure=True, headers=key).status_code != 200:
+            raise RuntimeError(url)
+
+    def post(size: int) -> None:
+        ids = [f"x{next(numbers)}" for _ in range(size)]
+        records = [{**booking, "appointment_id": each, "patient_id": each} for each in ids]
+        url = "/api/v1/appointments/"
+        if (
+            client.post(url, records, "application/json", secure=True, headers=key).json()[
+                "created"
+            ]
+            != size
+        ):
+            raise RuntimeError(url)
+
+    probes: dict[str, Callable[[], object]] = {
+        "worklist": lambda: get("/admin/interventions/workitem/"),
+        "call card": lambda: get(f"/admin/interventions/workitem/{item.pk}/"),
+        "model page": lambda: get("/admin/risk/riskmodel/1/change/"),
+        "appointments page": lambda: get("/admin/scheduling/appointment/"),
+        "100 scores by API": lambda: get("/api/v1/scores/"),
+        "1 appointment by API": lambda: post(1),
+        "1,000 appointments by API": lambda: post(1000),
+    }
+    for title, probe in probes.items():
+        probe()
+        median, p95 = np.quantile([seconds(probe) * 1000 for _ in range(20)], [0.5, 0.95])
+        print(f"{title}: median {median:.0f} ms, p95 {p95:.0f} ms", flush=True)
+
+
+def features() -> None:
+    nine = [
+        "id",
+        "patient",
+        "clinic",
+        "provider",
+        "visit_type",
+        "day",
+        "start",
+        "booked_at",
+        "status",
+    ]
+    print(f"T: {seconds(lambda: bulk.read(Appointment.objects.all(), *nine)):.2f} s")
+
+    def for_all_rows() -> None:
+        history = load_everything(SLOT_LOST)
+        moments = scoring_moments(
+            history, history.diary.select("appointment", "clinic", *DIARY_ORDER), calendar_days(1)
+        )
+        compute_features(history, history.awaited(moments.select("appointment", "moment")))
+
+    elapsed, peak = seconds(for_all_rows), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(f"all features, with loading: {elapsed:.1f} s, {peak / 2**20:.2f} GB", flush=True)
+
+
+def django_import_export() -> None:
+    """At its best: bulk mode, the appointment table alone, and links already resolved to ids."""
+    skipped = {"id", "extras"}
+    fields = [field.attname for field in Appointment._meta.fields if field.name not in skipped]
+    rows = Appointment.objects.values(*fields)[:ROWS_FOR_COMPARISON]
+    values = (
+        [(row | {"external_id": f"copy{n}"})[name] for name in fields] for n, row in enumerate(rows)
+    )
+    dataset = tablib.Dataset(*values, headers=fields)
+    options = {"use_bulk": True, "skip_diff": True, "force_init_instance": True, "fields": fields}
+    ids = {name: Field(attribute=name, column_name=name) for name in fields if name.endswith("_id")}
+    resource_class = modelresource_factory(Appointment, meta_options=options, custom_fields=ids)
+    elapsed = seconds(lambda: resource_class().import_data(dataset, raise_errors=True))
+    print(f"django-import-export: {len(dataset) / elapsed:,.0f} rows/s")
+
+
+if __name__ == "__main__":
+    requests()
+    features()
+    django_import_export()
