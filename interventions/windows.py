@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import Any
 
 import polars as pl
 
@@ -28,13 +29,19 @@ def team_horizons(visits: pl.DataFrame) -> pl.DataFrame:
     rows = []
     for team in Team.objects.with_clinics():
         calendar = team.working_days()
+        after_midnight = timedelta(hours=team.run_time.hour, minutes=team.run_time.minute)
         theirs = visits.filter(pl.col("clinic").is_in([clinic.pk for clinic in team.clinics()]))
         rows += [
-            (clinic, day, scored_on)
+            (clinic, day, scored_on, after_midnight)
             for day, clinics in theirs.group_by("day").agg("clinic").iter_rows()
             for ahead in range(team.earliest_days, team.latest_days + 1)
             for scored_on in [calendar.shift(day, -ahead)]
             for clinic in clinics
         ]
-    schema = {"clinic": pl.Int64, "day": pl.Date, "scored_on": pl.Date}
+    schema: dict[str, Any] = {
+        "clinic": pl.Int64,
+        "day": pl.Date,
+        "scored_on": pl.Date,
+        "after_midnight": pl.Duration("us"),
+    }
     return pl.DataFrame(rows, schema, orient="row")

@@ -18,6 +18,7 @@ from risk.learning.examples import (
     calendar_days,
     scoring_moments,
     training_examples,
+    upcoming_features,
 )
 from scheduling.clock import FOREVER
 
@@ -46,7 +47,8 @@ def run_backtest(
         training: dict[str, Any] = {"data_until": cutoff.isoformat(), "promoted": False}
         try:
             examples = training_examples(history, cutoff, calendar_days(horizon_days))
-            build = build_model(examples, in_use.as_champion if in_use else None)
+            champion = in_use.as_champion if in_use else None
+            build = build_model(examples, champion, upcoming_features(history, cutoff))
         except TooLittleData as shortfall:
             training["note"] = str(shortfall)
         else:

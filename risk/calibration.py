@@ -23,9 +23,8 @@ class Calibration(BaseModel, frozen=True):
         tilt, shift = fit_correction(log_odds, terms, missed, [slope_spread, LEVEL_SPREAD])
         return cls(slope=1 + tilt, intercept=shift - tilt * centre)
 
-    def recentred(self, log_odds: Vector, missed: Vector) -> Self:
-        shift = level_shift(self.apply(log_odds), missed)
-        return self.model_copy(update={"intercept": self.intercept + shift})
+    def shifted(self, by: float) -> Self:
+        return self.model_copy(update={"intercept": self.intercept + by})
 
     def apply(self, log_odds: Vector) -> Vector:
         return self.slope * log_odds + self.intercept

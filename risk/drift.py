@@ -8,13 +8,12 @@ import polars as pl
 from risk.history import History
 from risk.regression import Vector, probability
 
-DRIFT_DAYS = 56
-HALF_LIFE_DAYS = 14
-# All in log-odds: how far one day strays by itself, how far the level is expected to move, and
+DRIFT_DAYS, LATELY_DAYS, HALF_LIFE_DAYS = 56, 7, 14
+# All in log-odds: how far one day strays by itself, how far the level could plausibly move, and
 # a move too small to be worth following.
-DAY_SPREAD, DRIFT_SPREAD, NEGLIGIBLE = 0.1, 0.15, 0.1
-# A day further than this many standard errors from the rest, as in a strike, counts as only so far.
-OUTLIER = 2.5
+DAY_SPREAD, DRIFT_SPREAD, NEGLIGIBLE = 0.1, 1.0, 0.1
+# In standard errors: how far a day must stray to be set aside, or a week to count as a new level.
+UNUSUAL = 3
 
 
 def measure_drift(scored: pl.DataFrame, history: History, moment: datetime) -> float:
@@ -26,22 +25,34 @@ def measure_drift(scored: pl.DataFrame, history: History, moment: datetime) -> f
 
 
 def level_of(log_odds: Vector, missed: Vector, age_days: Vector) -> float:
-    """A weighted mean of each day's own shift. Days are the unit, as their visits share a fate."""
+    """The shift that recent weeks call for, or the last week if that is clearly different."""
     if not len(missed):
-        return 0
-    ages, day = np.unique(age_days, return_inverse=True)
-    level = 0.0
-    for _ in range(4):  # Newton's method.
+        return 0.0
+    age = age_days - age_days.min()
+    level, variance = _shift(log_odds, missed, age)
+    lately = age < LATELY_DAYS
+    latest, latest_variance = _shift(log_odds[lately], missed[lately], age[lately])
+    if (step := latest - level) ** 2 > UNUSUAL**2 * latest_variance:
+        level += step - latest_variance / step
+    return level**3 / (level**2 + variance + NEGLIGIBLE**2)
+
+
+def _shift(log_odds: Vector, missed: Vector, age: Vector) -> tuple[float, float]:
+    """With its variance. A day's visits share a fate, so a busy day counts for only so much."""
+    ages, day = np.unique(age, return_inverse=True)
+    level, counts = 0.0, np.ones(len(ages))
+    for turn in range(12):  # Newton's method.
         risk = probability(log_odds + level)
-        information = np.bincount(day, risk * (1 - risk))
-        shifts = level + np.bincount(day, missed - risk) / information
-        variance = 1 / information + DAY_SPREAD**2
-        # Three days of no shift stand in for the others until there are some.
-        usual, reach = np.median([*shifts, 0, 0, 0]), OUTLIER * np.sqrt(variance)
-        weights = 0.5 ** (ages / HALF_LIFE_DAYS) / variance
-        total = weights.sum() + DRIFT_SPREAD**-2
-        level = float(weights @ np.clip(shifts, usual - reach, usual + reach) / total)
-    return float(level**3 / (level**2 + 1 / total + NEGLIGIBLE**2))
+        information, surplus = np.bincount(day, risk * (1 - risk)), np.bincount(day, missed - risk)
+        inflation = 1 + information * DAY_SPREAD**2
+        if turn == 6 and len(ages) > 2:
+            # One freak day, as in a strike or a storm, says nothing about the next.
+            strays = np.abs(surplus) / np.sqrt(information * inflation)
+            counts[strays.argmax()] = strays.max() < UNUSUAL
+        weights = counts * 0.5 ** (ages / HALF_LIFE_DAYS) / inflation
+        precision = weights @ information + DRIFT_SPREAD**-2
+        level += float(np.clip((weights @ surplus - level / DRIFT_SPREAD**2) / precision, -1, 1))
+    return level, float(1 / precision)
 
 
 def risks_night_by_night(history: History, visits: pl.DataFrame, log_odds: Vector) -> Vector:
@@ -49,5 +60,7 @@ def risks_night_by_night(history: History, visits: pl.DataFrame, log_odds: Vecto
     scored = visits.select("appointment", "moment").with_columns(log_odds=log_odds)
     # Narrowed once, so that each night looks only at the visits that this model scored.
     own = history.narrowed_to(visits["appointment"])
-    drifts = {moment: measure_drift(scored, own, moment) for moment in visits["moment"].unique()}
-    return probability(log_odds + np.array([drifts[moment] for moment in visits["moment"]]))
+    moments = visits["moment"].unique()
+    drifts = [measure_drift(scored, own, moment) for moment in moments]
+    drift = visits["moment"].replace_strict(moments, drifts, return_dtype=pl.Float64)
+    return probability(log_odds + drift.to_numpy())

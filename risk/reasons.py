@@ -11,7 +11,8 @@ import polars as pl
 from django.utils.translation import gettext as _
 
 from risk.estimators import Predictor
-from risk.features import FAMILIES, by_topic, title_of
+from risk.features import FAMILIES, by_topic
+from risk.features.clinic import this_clinic
 from risk.features.declaration import Topic, Values
 from risk.models import RiskModel, Score
 
@@ -65,13 +66,16 @@ def _in_words(values: Values, weights: Mapping[str, float]) -> list[str]:
     def worded(name: str) -> str | None:
         if name in TOPICS:
             return TOPICS[name][0].wording(values)
-        return f"{title_of(name)}: {values[name]}" if values[name] else None
+        # An extra column can be a diagnosis, which has no place on a call list.
+        return _("Other details from the scheduling system")
 
     raising = [name for name, weight in weights.items() if weight >= SMALLEST_CONTRIBUTION]
-    reasons = [
-        text for name in sorted(raising, key=lambda n: -weights[n]) if (text := worded(name))
+    # The clinic's own rate is the same all down its list, so it only fills a spare line.
+    raising.sort(key=lambda name: (name == this_clinic.name, -weights[name]))
+    reasons = [text for name in raising if (text := worded(name))]
+    return [*dict.fromkeys(reasons)][:MOST_REASONS] or [
+        _("Nothing stands out about this patient or booking")
     ]
-    return reasons[:MOST_REASONS] or [_("Nothing stands out about this patient or booking")]
 
 
 def _origin(weights: Mapping[str, float]) -> str | None:

@@ -15,7 +15,7 @@ from risk.evidence.summary import summarise
 from risk.history import History
 from risk.labels import Policy
 from risk.learning.building import Build, Champion, TooLittleData, build_model
-from risk.learning.examples import Examples, Horizons, training_examples
+from risk.learning.examples import Examples, Horizons, training_examples, upcoming_features
 from risk.loading import load_everything
 from risk.models import PolicyChoice, RiskModel, Training
 from scheduling.clock import first_instant
@@ -33,7 +33,8 @@ def train(
     policy = PolicyChoice.in_force()
     try:
         history = load_everything(policy)
-        build = build_model(training_examples(history, cutoff, horizons), _champion(policy, cutoff))
+        examples = training_examples(history, cutoff, horizons)
+        build = build_model(examples, _champion(policy, cutoff), upcoming_features(history, cutoff))
         evidence = _evidence(history, build, capacity)
     except TooLittleData as shortfall:
         return _finish(training, note=str(shortfall))

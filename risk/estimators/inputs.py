@@ -60,7 +60,8 @@ def choose_inputs(features: pl.DataFrame) -> list[Input]:
         if not is_input or column.count() < FEWEST_ROWS or column.n_unique() < 2:
             continue
         if is_numeric(column):
-            inputs.append(Input(name=column.name))
+            if column.cast(pl.Float32, strict=False).is_finite().sum() >= FEWEST_ROWS:
+                inputs.append(Input(name=column.name))
             continue
         counts = column.drop_nulls().alias("level").value_counts()
         common = counts.filter(pl.col("count") >= FEWEST_ROWS)

@@ -10,11 +10,9 @@ from risk.estimators.inputs import Input, choose_inputs
 from risk.features import FAMILIES
 from risk.regression import Vector
 
-# These change from week to week by their nature.
-RESTLESS = {
-    "days_ahead",
-    *(name for f in FAMILIES if f.name in ("calendar", "weather", "clinic") for name in f.features),
-}
+# The other families change from week to week by their nature, or grow as history builds up.
+STEADY = ("patient", "booking")
+RESTLESS = {"days_ahead", *(name for f in FAMILIES if f.name not in STEADY for name in f.features)}
 QUANTILES = [0.2, 0.4, 0.6, 0.8]
 COMMONEST_LEVELS = 8
 

@@ -34,8 +34,10 @@ def summarise(
     rows = rows.with_columns(called=called("risk", capacity))
     risk, missed = pl.col("risk"), pl.col("missed").cast(pl.Float64)
     level = {"visits": pl.len(), "mean_risk": risk.mean(), "miss_rate": missed.mean()}
-    has_both = scored.rarer_outcome > 0
-    slope = calibration_slope(log_odds_of(rows["risk"]), scored.missed)[0] if has_both else None
+    log_odds = log_odds_of(rows["risk"])
+    # Risks that are all alike have no slope to speak of.
+    has_slope = scored.rarer_outcome > 0 and log_odds.std() > 0.05
+    slope = calibration_slope(log_odds, scored.missed)[0] if has_slope else None
 
     def ranking(score: str) -> dict[str, float | None]:
         return {"auroc": rows.select(auroc(score)).item(), **caught(rows, score, capacity)}

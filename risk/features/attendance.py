@@ -68,6 +68,11 @@ def _above_clinic(miss_rate: pl.Expr) -> Feature:
     return rising(miss_rate - CLINIC_RATE)
 
 
+def may_have_cancelled(values: Values) -> bool:
+    """Whether some of the patient's misses could be late cancellations."""
+    return bool(values["late_cancellations"] and values["counts_cancellations"])
+
+
 def _last(count: int) -> list[pl.Expr]:
     """Newest first."""
     return [pl.col(f"missed_{back}") for back in range(1, count + 1)]
@@ -120,11 +125,11 @@ def track_record(values: Values) -> str | None:
         return _("No earlier visits on record") if values["has_own_id"] else None
     if not misses:
         return _("Few earlier visits on record") if visits < 3 else None
+    counts = {"misses": misses, "visits": min(visits, LAST)}
+    if may_have_cancelled(values):
+        return _("Missed or cancelled late %(misses)d of their last %(visits)d") % counts
     if misses == 1 and values["missed_last"]:
         return _("Missed their last appointment")
-    counts = {"misses": misses, "visits": min(visits, LAST)}
-    if values["late_cancellations"] and values["counts_cancellations"]:
-        return _("Missed or cancelled late %(misses)d of their last %(visits)d") % counts
     return _("Missed %(misses)d of their last %(visits)d appointments") % counts
 
 

@@ -105,7 +105,7 @@ def moved(values: Values) -> str | None:
 )
 def kind_of_visit(values: Values) -> str | None:
     if values["visit_type"]:
-        return _("“%s” visits are missed more often") % str(values["visit_type"])
+        return _("Visits like this one (%s) are missed more often") % str(values["visit_type"])
     if values["first_visit"]:
         return _("A new-patient visit")
     return _("A video or phone visit") if values["video"] else None

@@ -5,6 +5,7 @@ from django.utils.functional import Promise
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
+from risk.features.attendance import may_have_cancelled
 from risk.features.declaration import Family, Topic, Values, kept_aside, rising, topic
 from risk.features.ledger import Ledger
 from risk.features.rates import rate, tally
@@ -34,7 +35,10 @@ def _topic(name: str, likeness: pl.Expr, words: str | Promise) -> Topic:
     def habit(values: Values) -> str | None:
         if not values[f"{same}_misses"] or (values[f"{same}_excess"] or 0) <= 0:
             return None
-        return _("Missed %(misses)d of %(visits)d visits %(like_this)s") % {
+        text = _("Missed %(misses)d of %(visits)d visits %(like_this)s")
+        if may_have_cancelled(values):
+            text = _("Missed or cancelled late %(misses)d of %(visits)d visits %(like_this)s")
+        return text % {
             "misses": values[f"{same}_misses"],
             "visits": values[f"{same}_visits"],
             "like_this": words,

@@ -39,7 +39,7 @@ def age(values: Values) -> str | None:
 def cost(values: Values) -> str | None:
     if values["copay"]:
         return _("There is a charge for the visit: ask about cost")
-    return _("Patients with this insurance miss more often") if values["insurance"] else None
+    return _("Patients with cover like theirs miss more often") if values["insurance"] else None
 
 
 @topic(

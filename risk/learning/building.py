@@ -4,12 +4,15 @@ from dataclasses import asdict, dataclass
 from datetime import date
 from typing import Any
 
-from risk.calibration import Calibration
+import polars as pl
+
+from risk.calibration import Calibration, level_shift
+from risk.drift import level_of
 from risk.estimators import Predictor
 from risk.evidence.fairness import with_groups
 from risk.learning.cancellations import fit_late_cancellation
 from risk.learning.examples import Examples
-from risk.learning.gate import Check, judge
+from risk.learning.gate import Check, judge, slope_check
 from risk.learning.leaks import find_leaks
 from risk.learning.recipes import Recipe
 from risk.learning.selection import Selection, calibrate, select_recipe
@@ -53,23 +56,37 @@ class Build:
         return Champion(self.predictor, self.held_back.visits["day"][-1])
 
 
-def build_model(examples: Examples, champion: Champion | None) -> Build:
-    cut = _where_to_hold_back(examples, champion)
-    leaks = find_leaks(examples)
+def build_model(
+    examples: Examples, champion: Champion | None, upcoming: pl.DataFrame | None = None
+) -> Build:
+    """`upcoming` has the features of visits that have not happened yet, for the leak screen."""
+    cut = _where_to_hold_back(examples)
+    rows = with_groups(examples[cut:])
+    leaks = find_leaks(examples, upcoming)
     examples = examples.without(leaks)
     earlier, held_back = examples[:cut], examples[cut:]
 
     selection = select_recipe(earlier)
     trial = _fit(selection.recipe, earlier, calibrate(selection.slices))
-    rivals = {"the smoothed miss rate": Predictor().log_odds(held_back.features)}
-    if champion and champion.last_day < held_back.visits["day"][0]:
-        rivals = {"the model in use": champion.predictor.log_odds(held_back.features), **rivals}
-    checks = judge(with_groups(held_back), trial.log_odds(held_back.features), rivals)
+    log_odds = trial.log_odds(held_back.features)
+    slope, calibration, warnings = _check_calibration(selection, trial, held_back)
+    rivals = {"the smoothed miss rate": (Predictor(), 0)}
+    if champion:
+        unseen = int(held_back.visits["day"].search_sorted(champion.last_day, "right"))
+        if held_back[unseen:].rarer_outcome >= FEWEST_OF_EACH_TO_JUDGE:
+            rivals = {"the model in use": (champion.predictor, unseen), **rivals}
+        else:
+            warnings.append(
+                "It was not compared with the model in use, which has seen nearly every visit."
+            )
+    checks = [slope]
+    for name, (rival, first) in rivals.items():
+        theirs = rival.log_odds(held_back.features[first:])
+        checks += judge(rows[first:], log_odds[first:], theirs, name)
 
-    slices = [*selection.slices, (held_back, trial.uncalibrated(held_back.features))]
-    predictor = _fit(selection.recipe, examples, calibrate(slices))
+    predictor = _fit(selection.recipe, examples, calibration)
     predictor = predictor.model_copy(update={"late_cancellation": fit_late_cancellation(examples)})
-    about = _describe(examples, selection, predictor) | {
+    about = _describe(examples, selection, predictor, warnings) | {
         "leaks": leaks,
         "checks": list(map(asdict, checks)),
         "judged_from": str(held_back.visits["day"][0]),
@@ -78,35 +95,50 @@ def build_model(examples: Examples, champion: Champion | None) -> Build:
     return Build(predictor, selection, earlier, held_back, trial, checks, about)
 
 
-def _where_to_hold_back(examples: Examples, champion: Champion | None) -> int:
+def _where_to_hold_back(examples: Examples) -> int:
     if len(examples) < FEWEST_VISITS or examples.rarer_outcome < FEWEST_OF_EACH:
         raise TooLittleData(
             f"Training needs {FEWEST_VISITS:,} past visits that were booked ahead, with "
             f"{FEWEST_OF_EACH} missed and {FEWEST_OF_EACH} kept. There are {len(examples):,}, "
             f"with {examples.missed.sum():,.0f} missed."
         )
-    cuts = [examples.first_of_day_at(1 - HELD_BACK)]
-    if champion:
-        unseen = int(examples.visits["day"].search_sorted(champion.last_day, "right"))
-        cuts.insert(0, max(unseen, cuts[0]))
-    for cut in cuts:
-        if (
-            min(examples[:cut].rarer_outcome, examples[cut:].rarer_outcome)
-            >= FEWEST_OF_EACH_TO_JUDGE
-        ):
-            return cut
-    raise TooLittleData("Training needs missed and kept visits on both earlier and later days.")
+    cut = examples.first_of_day_at(1 - HELD_BACK)
+    if min(examples[:cut].rarer_outcome, examples[cut:].rarer_outcome) < FEWEST_OF_EACH_TO_JUDGE:
+        raise TooLittleData("Training needs missed and kept visits on both earlier and later days.")
+    return cut
+
+
+def _check_calibration(
+    selection: Selection, trial: Predictor, held_back: Examples
+) -> tuple[Check, Calibration, list[str]]:
+    """If the older slices' slope no longer holds, the newest visits get one try to supply it."""
+    raw = trial.uncalibrated(held_back.features)
+    check = slope_check(held_back.visits, trial.calibration.apply(raw))
+    if check.passed:
+        return check, calibrate([*selection.slices, (held_back, raw)]), []
+    half, missed = len(held_back) // 2, held_back.missed
+    recent = Calibration.fit(raw[:half], missed[:half])
+    check = slope_check(held_back.visits[half:], recent.apply(raw[half:]))
+    warning = "Its calibration has changed lately, so only the latest visits were used to set it."
+    return check, calibrate([(held_back, raw)]), [warning]
 
 
 def _fit(recipe: Recipe, examples: Examples, calibration: Calibration) -> Predictor:
+    """Its level is that of the last four weeks, or of the last week if that clearly differs."""
     predictor, latest = recipe.fit(examples), examples.latest_period
+    raw, day = predictor.uncalibrated(latest.features), latest.visits["day"].cast(pl.Float64)
     for _ in range(2):  # The first pass can start far from the level, and its prior holds it back.
-        calibration = calibration.recentred(predictor.uncalibrated(latest.features), latest.missed)
+        calibration = calibration.shifted(level_shift(calibration.apply(raw), latest.missed))
+    calibration = calibration.shifted(
+        level_of(calibration.apply(raw), latest.missed, -day.to_numpy())
+    )
     return predictor.model_copy(update={"calibration": calibration})
 
 
-def _describe(examples: Examples, selection: Selection, predictor: Predictor) -> dict[str, Any]:
-    misses, warnings = int(examples.missed.sum()), []
+def _describe(
+    examples: Examples, selection: Selection, predictor: Predictor, warnings: list[str]
+) -> dict[str, Any]:
+    misses = int(examples.missed.sum())
     inputs = list(Predictor(members=predictor.members).contributions(examples.features[:1]))
     if misses < MISSES_PER_INPUT * len(inputs):
         warnings.append(

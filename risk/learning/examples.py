@@ -12,7 +12,8 @@ from risk.features import compute_features
 from risk.history import DIARY_ORDER, History
 from risk.regression import Vector, log_odds_of
 
-# Takes `clinic` and `day`, and adds a row for each date on which that day is `scored_on`.
+# Takes `clinic` and `day`, and adds a row for each date on which that day is `scored_on`,
+# with how long `after_midnight`.
 Horizons = Callable[[pl.DataFrame], pl.DataFrame]
 
 # Older visits still feed the history features of these.
@@ -78,7 +79,9 @@ class Examples:
 
 
 def calendar_days(days: int) -> Horizons:
-    return lambda visits: visits.with_columns(scored_on=pl.col("day") - timedelta(days=days))
+    return lambda visits: visits.with_columns(
+        scored_on=pl.col("day") - timedelta(days=days), after_midnight=timedelta()
+    )
 
 
 def scoring_moments(history: History, visits: pl.DataFrame, horizons: Horizons) -> pl.DataFrame:
@@ -89,7 +92,7 @@ def scoring_moments(history: History, visits: pl.DataFrame, horizons: Horizons) 
         .join(history.clinics, "clinic")
         .sort("scored_on")
         .group_by(day)
-        .agg(moments=history.clocks.day_start(pl.col("scored_on")))
+        .agg(moments=history.clocks.day_start(pl.col("scored_on")) + pl.col("after_midnight"))
     )
     turn = pl.int_range(pl.len()) % pl.col("moments").list.len()
     return (
@@ -104,3 +107,10 @@ def training_examples(history: History, cutoff: datetime, horizons: Horizons) ->
     questions = scoring_moments(history, labels, horizons).select("appointment", "moment", *LABEL)
     visits = history.awaited(questions).sort("day", maintain_order=True).tail(MOST_EXAMPLES)
     return Examples(visits.select(*ABOUT_VISIT, *LABEL), compute_features(history, visits))
+
+
+def upcoming_features(history: History, cutoff: datetime) -> pl.DataFrame:
+    """The coming week's visits, as they stood at the cut-off."""
+    first, clinics = cutoff.date() + timedelta(days=1), history.clinics["clinic"].to_list()
+    visits = history.awaited_between(clinics, first, first + timedelta(days=7), cutoff)
+    return compute_features(history, visits)

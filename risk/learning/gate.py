@@ -4,7 +4,6 @@ A model is refused only when a whole interval lies beyond a tolerance. So noise 
 and a tie goes to the newer model.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Self
@@ -58,16 +57,10 @@ class Check:
         )
 
 
-def judge(rows: pl.DataFrame, challenger: Vector, rivals: Mapping[str, Vector]) -> list[Check]:
-    """`rows` have `missed`, `patient` and the audit's groups. The first rival is the one in use."""
-    checks = [extra_loss_check(rows, challenger, theirs, name) for name, theirs in rivals.items()]
-    checks.append(slope_check(rows, challenger))
-
-    in_use, missed, patients = (
-        next(iter(rivals.values())),
-        _missed(rows),
-        rows["patient"].to_numpy(),
-    )
+def judge(rows: pl.DataFrame, challenger: Vector, in_use: Vector, rival: str) -> list[Check]:
+    """`rows` have `missed`, `patient` and the audit's groups."""
+    checks = [extra_loss_check(rows, challenger, in_use, rival)]
+    missed, patients = _missed(rows), rows["patient"].to_numpy()
     extra = _extra_loss(rows, challenger, in_use)
     ours, theirs = (missed - probability(levelled(each, missed)) for each in (challenger, in_use))
     groups = list(large_groups(rows))
@@ -79,7 +72,7 @@ def judge(rows: pl.DataFrame, challenger: Vector, rivals: Mapping[str, Vector]) 
             ("Risk newly understated", understated, UNDERSTATED_TOLERANCE),
         ):
             estimate = mean_and_error(values, patients[members])
-            name = f"{about} for {audit}: {group}"
+            name = f"{about} against {rival}, for {audit}: {group}"
             checks.append(Check.of(name, *estimate, (None, limit), among=2 * len(groups)))
     return checks
 

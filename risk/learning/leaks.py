@@ -8,33 +8,40 @@ check-in time. A model that learned from those would look superb and fail on upc
 import polars as pl
 
 from risk.estimators.inputs import is_numeric
+from risk.evidence.stability import shifts, usual_values
 from risk.features import FEATURES
 from risk.learning.examples import Examples
 
 # No one thing known beforehand ranks visits this well.
 TOO_GOOD_AUROC = 0.85
-# How many times rarer than usual an outcome must be, among visits with one value, to be suspect.
-# Standard columns get more room: one type of visit may really be almost never missed.
-TOO_RARE = {"extra": 5, "standard": 25}
+# How many times rarer than usual an outcome must be among visits with one value, and what share of
+# visits must have it. Standard columns get more room: one type of visit may really never be missed.
+EXTRA, STANDARD = (5, 0.0), (25, 0.03)
 FEWEST_EXPECTED = 15
-# The share of visits that a value must cover. A rare value can be extreme by nature.
-SMALLEST_SHARE = 0.03
+# A column that says something about the outcome, and looks this different on upcoming visits (as a
+# population stability index), is being filled in afterwards.
+TELLING_AUROC, TOO_DIFFERENT, FEWEST_UPCOMING = 0.55, 0.5, 100
 BANDS = 10
 
 
-def find_leaks(examples: Examples) -> dict[str, str]:
+def find_leaks(examples: Examples, upcoming: pl.DataFrame | None = None) -> dict[str, str]:
     """By feature, what gave it away."""
-    leaks = {}
-    for column in examples.features:
-        is_extra = column.name not in FEATURES
-        if is_extra or FEATURES[column.name].is_as_given:
-            too_rare = TOO_RARE["extra" if is_extra else "standard"]
-            if sign := _sign_of_leak(column, examples.visits["missed"], too_rare):
-                leaks[column.name] = sign
-    return leaks
+    names = [n for n in examples.features.columns if n not in FEATURES or FEATURES[n].is_as_given]
+    filled_in_later = set()
+    if upcoming is not None and len(upcoming) >= FEWEST_UPCOMING:
+        moved = shifts(upcoming, usual_values(examples.latest_period.features, names))
+        filled_in_later = {name for name, size in moved.items() if size > TOO_DIFFERENT}
+    signs = {
+        name: _sign_of_leak(
+            examples.features[name], examples.visits["missed"], name in filled_in_later
+        )
+        for name in names
+    }
+    return {name: sign for name, sign in signs.items() if sign}
 
 
-def _sign_of_leak(column: pl.Series, missed: pl.Series, too_rare: float) -> str | None:
+def _sign_of_leak(column: pl.Series, missed: pl.Series, is_filled_in_later: bool) -> str | None:
+    too_rare, smallest_share = STANDARD if column.name in FEATURES else EXTRA
     groups = _grouped(pl.DataFrame({"value": column, "missed": missed}), is_numeric(column))
     visits, misses = pl.col("visits"), pl.col("misses")
     for outcome, count in (("missed", misses), ("kept", visits - misses)):
@@ -43,7 +50,7 @@ def _sign_of_leak(column: pl.Series, missed: pl.Series, too_rare: float) -> str 
         at_most = count + 2 * count.sqrt() + 2
         telling = groups.filter(
             expected >= FEWEST_EXPECTED,
-            visits >= SMALLEST_SHARE * visits.sum(),
+            visits >= smallest_share * visits.sum(),
             at_most * too_rare < expected,
         )
         if len(telling):
@@ -55,6 +62,8 @@ def _sign_of_leak(column: pl.Series, missed: pl.Series, too_rare: float) -> str 
     auroc = ranked.select((misses * (kept.cum_sum() - kept / 2)).sum() / misses.sum() / kept.sum())
     if auroc.item() > TOO_GOOD_AUROC:
         return f"By itself it ranks visits with an AUROC of {auroc.item():.2f}."
+    if is_filled_in_later and auroc.item() > TELLING_AUROC:
+        return "Upcoming visits have quite different values from recent ones."
     return None
 
 

@@ -72,7 +72,9 @@ def select_recipe(examples: Examples) -> Selection:
         return min(same, key=lambda each: log_losses(calibrated(Recipe((each,))), missed).mean())
 
     logistic, forest, boosted = map(best_of, ("logistic", "forest", "lightgbm"))
-    recipes = [Recipe((best_of(kind),)) for kind in dict.fromkeys(each.kind for each in LEARNERS)]
+    # A rule is no candidate at a site that lacks the data for it.
+    usable = [each for each, fitted in folds[-1].fitted.items() if getattr(fitted, "inputs", True)]
+    recipes = [Recipe((best_of(kind),)) for kind in dict.fromkeys(each.kind for each in usable)]
     recipes += [Recipe((logistic, boosted)), Recipe((logistic, forest, boosted))]
     log_odds = [calibrated(recipe) for recipe in recipes]
     losses = [log_losses(each, missed) for each in log_odds]

@@ -6,15 +6,20 @@ from datetime import datetime, timedelta
 from django.db.models import Count, F, Q, QuerySet
 from django.utils.timesince import timesince
 
+from risk.models import Weather
 from risk.monitoring.findings import Finding
+from risk.weather.open_meteo import with_coordinates
+from scheduling.clock import local_date
 from scheduling.models import Appointment, Batch, Clinic, Source
 from scheduling.statuses import ABSENT, BOOKED, CAME
+from scheduling.working_days import WorkingDays
 
-# Long enough to sit out a weekend.
-STALE_AFTER = timedelta(hours=80)
+# In the clinics' working days, so that a weekend or holiday raises nothing.
+STALE_AFTER = 2
 # A source with no visit this recent or still to come has been retired.
 RETIRED_AFTER = timedelta(days=30)
 OUTCOMES_DUE_AFTER = timedelta(days=3)
+FORECAST_STALE_AFTER = timedelta(days=3)
 RECENT, USUAL = timedelta(days=14), timedelta(days=104)
 MOST_UNKNOWN = 0.1
 FEWEST_VISITS = 30
@@ -29,7 +34,14 @@ def check_feeds(now: datetime) -> Iterator[Finding]:
         if last := deliveries.exclude(finished_at=None).order_by("progressed_at").last():
             sent = last.extracted_at or last.progressed_at
             message = f"The latest data from {source} is {timesince(sent, now)} old."
-            yield Finding(f"Feed from {source}", message, now - sent < STALE_AFTER)
+            clinics = Clinic.objects.filter(codes__source=source).prefetch_related("closures")
+            calendar = WorkingDays([clinic.opening_days() for clinic in clinics])
+            due = calendar.shift(local_date(sent, source.timezone), STALE_AFTER)
+            yield Finding(f"Feed from {source}", message, local_date(now, source.timezone) < due)
+    if located := with_coordinates(Clinic.objects.all()):
+        fresh = Weather.objects.filter(known_from__gt=now - FORECAST_STALE_AFTER)
+        without = located.exclude(pk__in=fresh.values("clinic")).count()
+        yield Finding("Weather", f"Clinics with no recent forecast: {without}.", not without)
 
 
 def check_outcomes(now: datetime) -> Iterator[Finding]:
@@ -48,7 +60,17 @@ def check_outcomes(now: datetime) -> Iterator[Finding]:
             usual_known=Count("pk", filter=~recent & counted),
         )
     )
-    yield _unknown_outcomes(counts["unknown"], counts["visits"])
+    by_clinic = (
+        _visits(now - OUTCOMES_DUE_AFTER - RECENT)
+        .filter(recent, day__lte=due)
+        .values("clinic__name")
+    )
+    silent = by_clinic.annotate(
+        visits=Count("pk"), unknown=Count("pk", filter=Q(status=BOOKED))
+    ).filter(visits__gte=FEWEST_VISITS, unknown__gt=F("visits") / 2)
+    yield _unknown_outcomes(
+        counts["unknown"], counts["visits"], sorted(each["clinic__name"] for each in silent)
+    )
     yield _no_show_rate(
         *(counts[name] for name in ("misses", "known", "usual_misses", "usual_known"))
     )
@@ -60,12 +82,14 @@ def _visits(since: datetime) -> QuerySet[Appointment]:
     return Appointment.objects.filter(clinic__in=clinics, day__gte=since.date())
 
 
-def _unknown_outcomes(unknown: int, visits: int) -> Finding:
+def _unknown_outcomes(unknown: int, visits: int, silent: list[str]) -> Finding:
     check = "Missing outcomes"
     if visits < FEWEST_VISITS:
         return Finding(check, "There are too few recent visits to tell.", None)
     message = f"{unknown / visits:.0%} of {visits:,} visits in two recent weeks have no outcome."
-    return Finding(check, message, unknown / visits <= MOST_UNKNOWN)
+    if silent:
+        message += f" Most have none at: {', '.join(silent[:10])}."
+    return Finding(check, message, unknown / visits <= MOST_UNKNOWN and not silent)
 
 
 def _no_show_rate(misses: int, visits: int, usual_misses: int, usual_visits: int) -> Finding:

@@ -27,8 +27,12 @@ def check_scores(model: RiskModel, now: datetime) -> Iterator[Finding]:
     live = Score.objects.filter(model=model, is_replay=False, scored_at__gt=now - RECENT)
     scores = bulk.read(live, "id", "appointment", "risk", miss_rate="features__miss_rate")
     scores = scores.sort("id").unique("appointment", keep="last", maintain_order=True)
-    # Listed visits have no label: a call may be why they were kept.
-    labels = load_outcomes(POLICIES[model.policy], scores["appointment"]).labels(now)
+    # Listed visits are left out, as they are from training: a call may be why they were kept.
+    history = load_outcomes(POLICIES[model.policy], scores["appointment"])
+    scores, labels = (
+        scores.join(history.listings, "appointment", "anti", maintain_order="left"),
+        history.labels(now),
+    )
     yield from _against_outcomes(
         scores.join(labels.select("appointment", "patient", "missed"), "appointment")
     )

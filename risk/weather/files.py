@@ -41,7 +41,8 @@ def read_forecasts(path: Path, days_ahead: int | None, order: DateOrder | None) 
     clocks, now = Clocks(rows["zone"].unique()), timezone.now()
     issued = pl.col("forecast_on")
     if days_ahead:
-        issued = issued.fill_null(pl.col("day") - timedelta(days_ahead))
+        # A forecast counts from the end of its day, so this one is there when that day begins.
+        issued = issued.fill_null(pl.col("day") - timedelta(days_ahead + 1))
     _refuse_if(
         rows,
         issued.is_null() & (clocks.day_end(pl.col("day")) < now),
@@ -74,7 +75,7 @@ def _at_clinics(rows: pl.DataFrame) -> pl.DataFrame:
     unknown = ~pl.col("key").is_in(clinics["key"].implode())
     _refuse_if(rows, unknown, pl.format("There is no clinic named “{}”.", "clinic"))
     everywhere = rows.filter(pl.col("key").is_null()).join(clinics.drop("key"), how="cross")
-    return pl.concat([rows.join(clinics, "key"), everywhere], how="diagonal")
+    return pl.concat([rows.join(clinics, "key"), everywhere], how="diagonal").sort("line")
 
 
 def _refuse_if(rows: pl.DataFrame, is_bad: pl.Expr, cause: pl.Expr) -> None:

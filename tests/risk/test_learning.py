@@ -13,9 +13,10 @@ from risk.estimators import Predictor, trees
 from risk.estimators.inputs import choose_inputs
 from risk.learning.building import Champion, TooLittleData, build_model
 from risk.learning.examples import Examples
+from risk.learning.leaks import find_leaks
 from risk.learning.recipes import LEARNERS, Recipe
 from risk.regression import fit_correction, log_odds_of, probability
-from tests.risk.made_up import SMOOTH, X, Y, examples
+from tests.risk.made_up import SMOOTH, X, Y, examples, with_features
 
 TRUTHS = {
     "miss_rate": (pl.col("miss_rate") / (1 - pl.col("miss_rate"))).log(),
@@ -96,21 +97,53 @@ def test_a_miss_is_split_into_no_show_and_late_cancellation_where_both_are_commo
 def test_the_champion_is_met_only_on_visits_that_it_never_saw():
     all_visits = examples()
     champion = build_model(all_visits[:11_000], None).as_champion
-    build = build_model(all_visits, champion)
-    assert (
-        build.earlier.visits["day"].max() == champion.last_day < build.held_back.visits["day"].min()
-    )
+    seen = []
+
+    class Watched:
+        def log_odds(self, features):
+            seen.append(features)
+            return champion.predictor.log_odds(features)
+
+    build = build_model(all_visits, Champion(Watched(), champion.last_day))
+    assert seen[0].equals(all_visits.features[11_000:])
     assert (build.about["judged_against"][0], build.passed) == ("the model in use", True)
     assert build.about["last_day"] == str(all_visits.visits["day"].max())
 
     seen_it_all = Champion(champion.predictor, date(2027, 1, 1))
-    assert build_model(all_visits, seen_it_all).about["judged_against"] == [
-        "the smoothed miss rate"
-    ]
+    assert "not compared" in build_model(all_visits, seen_it_all).about["warnings"][0]
+
+
+def test_a_model_whose_effects_have_weakened_is_recalibrated_rather_than_refused():
+    is_late = pl.int_range(pl.len()) >= 0.85 * pl.len()
+    build = build_model(
+        examples(-1.5 + Y * pl.when(is_late).then(0.9).otherwise(1.6), 30_000), None
+    )
+    assert build.passed
+    assert "calibration has changed" in build.about["warnings"][0]
+
+
+def test_a_new_model_starts_at_the_level_of_a_recent_jump():
+    has_jumped = pl.int_range(pl.len()) >= pl.len() - 1000
+    predictor = build_model(examples(-2 + 0.5 * Y + 1.3 * has_jumped), None).predictor
+    assert predictor.risk(examples(seed=1).features).mean() == pytest.approx(0.34, abs=0.04)
+
+
+def test_a_column_that_is_filled_in_after_the_visit_is_a_leak_however_faint():
+    some = examples()
+    follow_up = np.random.default_rng(3).random(len(some)) < np.where(some.missed, 0.2, 0.5)
+    some = with_features(some, extra_follow_up=pl.Series(follow_up).cast(pl.String))
+    assert find_leaks(some, some.features[-500:]) == {}
+    upcoming = some.features[-500:].with_columns(extra_follow_up=pl.lit("false"))
+    assert list(find_leaks(some, upcoming)) == ["extra_follow_up"]
 
 
 def test_inputs_skip_what_never_varies_and_read_numeric_extras_as_numbers():
-    columns = {"age": [1.0] * 80, "extra_km": ["1.5", "20"] * 40, "extra_band": ["A", "B"] * 40}
+    columns = {
+        "age": [1.0] * 80,
+        "extra_huge": ["inf", "1e40"] * 40,
+        "extra_km": ["1.5", "20"] * 40,
+        "extra_band": ["A", "B"] * 40,
+    }
     inputs = choose_inputs(pl.DataFrame(columns))
     assert [(i.name, i.levels) for i in inputs] == [("extra_km", None), ("extra_band", ["A", "B"])]
 
@@ -130,14 +163,20 @@ def test_calibration_undoes_overconfidence():
 
 
 @pytest.mark.parametrize(
-    ("shift_on_day", "expected"),
-    [(lambda day: 0 * day, 0), (lambda day: 0 * day + 0.8, 0.8), (lambda day: 4 * (day == 1), 0)],
-    ids=["steady", "a lasting rise", "one day's strike"],
+    ("visits_a_day", "shift_on_day", "least", "most"),
+    [
+        (400, lambda day: 0 * day, -0.03, 0.03),
+        (400, lambda day: 0 * day + 0.8, 0.72, 0.88),
+        (400, lambda day: 4 * (day == 1), -0.03, 0.03),
+        (400, lambda day: 1.1 * (day < 7), 0.95, 1.2),
+        (10, lambda day: 0 * day + 1.0, 0.7, 1.3),
+    ],
+    ids=["steady", "a lasting rise", "one day's strike", "a week-old jump", "a small clinic"],
 )
-def test_drift_follows_a_lasting_change_and_nothing_else(shift_on_day, expected):
-    age = np.repeat(np.arange(30), 400)
+def test_drift_follows_a_lasting_change_and_nothing_else(visits_a_day, shift_on_day, least, most):
+    age = np.repeat(np.arange(56), visits_a_day)
     missed = np.random.default_rng(0).random(len(age)) < probability(-1.5 + shift_on_day(age))
-    assert level_of(np.full(len(age), -1.5), missed, age) == pytest.approx(expected, abs=0.08)
+    assert least < level_of(np.full(len(age), -1.5), missed, age) < most
 
 
 def test_a_missing_openmp_library_is_named(monkeypatch):

@@ -4,7 +4,7 @@ from django.utils import timezone
 from interventions import tasks
 from risk.learning import gate
 from risk.models import RiskModel, Score, Training
-from risk.reasons import explain
+from risk.reasons import _in_words, explain
 from tests.clinic import command, load_simulated, staff
 
 pytestmark = pytest.mark.django_db
@@ -58,6 +58,13 @@ def test_the_download_is_the_page_in_one_file_that_loads_nothing(first, client):
     headings = ["Against simple rules", "Fairness", "Checks before use", "Model card", "<polyline"]
     assert all(words in shown and words in file for words in [*headings, "Simulated data"])
     assert not any(loader in file for loader in ("<script", "<link", "src=", "url("))
+
+
+def test_reasons_never_repeat_an_extra_column():
+    values = {"extra_alcoholism": "1", "extra_smoker": "0"}
+    assert _in_words(values, dict.fromkeys(values, 1.0)) == [
+        "Other details from the scheduling system"
+    ]
 
 
 def test_reasons_say_whether_the_risk_is_the_patients_or_the_bookings(first):

@@ -74,6 +74,22 @@ def test_missing_outcomes_and_a_jump_in_no_shows_are_noticed(lately, expected):
     assert (found["Missing outcomes"], found["No-show rate"]) == expected
 
 
+def test_one_silent_clinic_is_noticed_among_many_visits():
+    busy = (row for n in range(400) for row in past_visits(f"p{n}", "attended"))
+    silent = (row for n in range(30) for row in past_visits(f"q{n}", "booked", clinic="South"))
+    send(*busy, *silent)
+    findings()
+    assert "Most have none at: South" in Alert.objects.get().message
+
+
+def test_a_holiday_weekend_is_no_stale_feed(clock):
+    clock.move_to("2027-03-25 02:00")
+    send(visit(start="2027-04-20 10:00"))
+    Clinic.objects.update(country="GB", region="ENG")
+    clock.move_to("2027-03-30 01:00")
+    assert findings()["Feed from pas"] is True
+
+
 class TestLiveScores:
     @pytest.fixture(autouse=True)
     def _three_weeks_scored(self, db, clock):

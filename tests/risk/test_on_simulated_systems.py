@@ -12,7 +12,7 @@ from risk.evidence.metrics import log_losses
 from risk.labels import SLOT_LOST
 from risk.learning.building import build_model
 from risk.learning.examples import calendar_days, training_examples
-from risk.learning.gate import judge
+from risk.learning.gate import judge, slope_check
 from risk.learning.leaks import find_leaks
 from risk.learning.recipes import LEARNERS, Recipe
 from risk.learning.selection import select_recipe
@@ -108,9 +108,8 @@ class TestGate:
         return with_groups(later), LOGISTIC.fit(earlier).log_odds(later.features), champion
 
     def failures(self, rows, challenger, champion):
-        return [
-            c.about for c in judge(rows, challenger, {"the champion": champion}) if not c.passed
-        ]
+        checks = [slope_check(rows, challenger), *judge(rows, challenger, champion, "the champion")]
+        return [check.about for check in checks if not check.passed]
 
     def test_a_fair_challenger_passes_and_so_does_a_tie(self, contest):
         rows, challenger, champion = contest
@@ -120,7 +119,7 @@ class TestGate:
     def test_a_challenger_that_overlooks_one_group_is_refused_for_it(self, contest):
         rows, challenger, champion = contest
         unfair = challenger - 1.0 * (rows["ethnicity"] == "Asian").to_numpy()
-        assert "Risk newly understated for ethnicity: Asian" in self.failures(
+        assert "Risk newly understated against the champion, for ethnicity: Asian" in self.failures(
             rows, unfair, champion
         )
 

@@ -97,7 +97,9 @@ def load(tmp_path, text, *options):
 
 
 def test_a_files_forecasts_replace_each_other_in_time(tmp_path):
-    text = "Date;Forecast on;Clinic;Max temperature (C)\n2027-03-11;2027-03-05;north;7,5\n2027-03-11;2027-03-08;;12\n"
+    text = """Date;Forecast on;Clinic;Max temperature (C)
+        2027-03-11;2027-03-05;north;7,5
+        2027-03-11;2027-03-08;;12"""
     assert [load(tmp_path, text) for _ in range(2)] == [
         "New forecasts: 2.\n",
         "New forecasts: 0.\n",

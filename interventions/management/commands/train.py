@@ -64,8 +64,9 @@ def describe(model: RiskModel, in_use: RiskModel | None) -> str:
         ),
         *evidence["warnings"],
         "On {visits:,} held-back visits: AUROC {auroc:.3f} against "
-        "{rules[smoothed_miss_rate][auroc]:.3f} for the smoothed miss rate, "
-        "calibration slope {calibration_slope:.2f}.".format(**evidence["figures"]),
+        "{rules[smoothed_miss_rate][auroc]:.3f} for the smoothed miss rate.".format(
+            **evidence["figures"]
+        ),
         verdict,
     ]
     return "\n".join(lines)
