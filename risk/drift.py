@@ -9,9 +9,8 @@ from risk.history import History
 from risk.regression import Vector, probability
 
 DRIFT_DAYS, LATELY_DAYS, HALF_LIFE_DAYS = 56, 7, 14
-# All in log-odds: how far one day strays by itself, how far the level could plausibly move, and
-# a move too small to be worth following.
-DAY_SPREAD, DRIFT_SPREAD, NEGLIGIBLE = 0.1, 1.0, 0.1
+# In log-odds: how far a day or a week strays by itself, and a move too small to be worth following.
+STRAY, NEGLIGIBLE = 0.1, 0.1
 # In standard errors: how far a day must stray to be set aside, or a week to count as a new level.
 UNUSUAL = 3
 
@@ -32,7 +31,7 @@ def level_of(log_odds: Vector, missed: Vector, age_days: Vector) -> float:
     level, variance = _shift(log_odds, missed, age)
     lately = age < LATELY_DAYS
     latest, latest_variance = _shift(log_odds[lately], missed[lately], age[lately])
-    if (step := latest - level) ** 2 > UNUSUAL**2 * latest_variance:
+    if (step := latest - level) ** 2 > UNUSUAL**2 * (latest_variance + STRAY**2):
         level += step - latest_variance / step
     return level**3 / (level**2 + variance + NEGLIGIBLE**2)
 
@@ -41,17 +40,19 @@ def _shift(log_odds: Vector, missed: Vector, age: Vector) -> tuple[float, float]
     """With its variance. A day's visits share a fate, so a busy day counts for only so much."""
     ages, day = np.unique(age, return_inverse=True)
     level, counts = 0.0, np.ones(len(ages))
+    # The first few days, however striking, can move the level only so far.
+    spread = min(1, STRAY * len(ages))
     for turn in range(12):  # Newton's method.
         risk = probability(log_odds + level)
         information, surplus = np.bincount(day, risk * (1 - risk)), np.bincount(day, missed - risk)
-        inflation = 1 + information * DAY_SPREAD**2
+        inflation = 1 + information * STRAY**2
         if turn == 6 and len(ages) > 2:
             # One freak day, as in a strike or a storm, says nothing about the next.
             strays = np.abs(surplus) / np.sqrt(information * inflation)
             counts[strays.argmax()] = strays.max() < UNUSUAL
         weights = counts * 0.5 ** (ages / HALF_LIFE_DAYS) / inflation
-        precision = weights @ information + DRIFT_SPREAD**-2
-        level += float(np.clip((weights @ surplus - level / DRIFT_SPREAD**2) / precision, -1, 1))
+        precision = weights @ information + spread**-2
+        level += float(np.clip((weights @ surplus - level / spread**2) / precision, -1, 1))
     return level, float(1 / precision)
 
 

@@ -53,7 +53,7 @@ class Ledger:
         The facts must be in order of when each `begins`.
         """
         begun = self._place(self.facts, pl.col("begins"))
-        order, cursor = self._passed(begun)
+        order, cursor = self._passed(begun, keep_order=True)
         known_from, known_until = self._known_from, self._place(self.facts, pl.col("known_until"))
         found = np.full((count, len(self._places)), -1)
         filled = np.zeros(len(self._places), np.int64)
@@ -91,7 +91,7 @@ class Ledger:
         group = rows["group"].to_numpy().astype(np.int64)
         return group * self._stride + np.searchsorted(self._moments, times, side="right")
 
-    def _passed(self, places: Positions) -> tuple[Positions, Positions]:
+    def _passed(self, places: Positions, keep_order: bool = False) -> tuple[Positions, Positions]:
         """The facts in line order, and how many of them each visit's place has passed."""
-        order = np.argsort(places, kind="stable")
+        order = np.argsort(places, stable=keep_order)
         return order, np.searchsorted(places[order], self._places, side="right")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 
 import polars as pl
 
@@ -20,16 +21,16 @@ class Timing:
     extracted_at: datetime | None
     clocks: Clocks
 
-    @property
+    @cached_property
     def now(self) -> pl.Expr:
         return pl.lit(self.arrived_at, INSTANT)
 
-    @property
+    @cached_property
     def stated(self) -> pl.Expr:
         """The time that the source gives for a row. Of a date alone, its last instant."""
         return pl.coalesce("updated_at", pl.lit(self.extracted_at, INSTANT))
 
-    @property
+    @cached_property
     def stated_from(self) -> pl.Expr:
         """The same, but of a date alone its first instant."""
         return pl.coalesce("updated_from", pl.lit(self.extracted_at, INSTANT))
