@@ -11,7 +11,13 @@ from unfold.widgets import UnfoldAdminTextInputWidget
 from interventions import views
 from interventions.models import ClinicRules, Decision, Run, Team, WorkItem
 from interventions.teams import adopt_new_clinics
-from scheduling.admin.base import ReadOnly, ShowupAdmin, SystemWideAdmin, VisibleClinicFilter
+from scheduling.admin.base import (
+    ReadOnly,
+    ShowupAdmin,
+    SystemWideAdmin,
+    Uncounted,
+    VisibleClinicFilter,
+)
 
 
 @admin.register(WorkItem)
@@ -112,7 +118,7 @@ class RunAdmin(ReadOnly, ShowupAdmin):
 
 
 @admin.register(Decision)
-class DecisionAdmin(ReadOnly, SystemWideAdmin):
+class DecisionAdmin(ReadOnly, Uncounted, SystemWideAdmin):
     list_display = ["appointment", "when", "run", "score", "queue", "reason"]
     list_display_links = None
     list_filter = ["queue", "reason", ("appointment__clinic", VisibleClinicFilter)]

@@ -5,7 +5,7 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from risk.history import History
+from risk.history import History, known_at
 from risk.regression import Vector, probability
 
 DRIFT_DAYS, LATELY_DAYS, HALF_LIFE_DAYS = 56, 7, 14
@@ -17,9 +17,16 @@ UNUSUAL = 3
 
 def measure_drift(scored: pl.DataFrame, history: History, moment: datetime) -> float:
     """From each `appointment`'s undrifted `log_odds`, and the labels known at the moment."""
-    age = (moment - pl.col("day_end")).dt.total_days()
-    labels = history.labels(moment).select("appointment", "missed", age=age)
-    rows = scored.join(labels.filter(pl.col("age") < DRIFT_DAYS), "appointment")
+    days = history.diary.filter(known_at(moment)).select("appointment", "day", "day_end")
+    closed = history.outcomes.filter(known_at(moment))["appointment"].implode()
+    # Until a day's attendances are in, it has only its cancellations, and would look dire.
+    is_mostly_in = pl.col("appointment").is_in(closed).mean().over("day") >= 0.5
+    rows = (
+        scored.join(days, "appointment")
+        .with_columns(age=(moment - pl.col("day_end")).dt.total_days())
+        .filter(is_mostly_in, pl.col("age") < DRIFT_DAYS)
+        .join(history.labels(moment).select("appointment", "missed"), "appointment")
+    )
     return level_of(*rows.select("log_odds", "missed", "age").cast(pl.Float64).to_numpy().T)
 
 

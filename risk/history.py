@@ -142,7 +142,9 @@ class History:
 
     def narrowed_to(self, appointments: pl.Series) -> Self:
         wanted = pl.col("appointment").is_in(appointments.implode())
-        return replace(self, bookings=self.bookings.filter(wanted))
+        return replace(
+            self, bookings=self.bookings.filter(wanted), outcomes=self.outcomes.filter(wanted)
+        )
 
     def of_whole_person(self, facts: pl.DataFrame) -> pl.DataFrame:
         """Repeats each fact under the patient's other records, for as long as they were merged."""

@@ -1,5 +1,6 @@
 """Reads a History from the database: all of it, or just what some visits need."""
 
+import json
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 
@@ -134,7 +135,12 @@ def _bookings(where: Q, revisions_where: Q | None = None) -> pl.DataFrame:
     present = present.join(former, ["appointment", "known_from"], "anti")
     moved = pl.any_horizontal(pl.col("replaces", "rescheduled_from").is_not_null())
     bookings = pl.concat([present, former.select(present.columns)])
-    return bookings.with_columns(moved=moved).drop("rescheduled_from")
+    # Each database spells JSON its own way, and this text takes part in ordering the visits.
+    spelled = bookings["extras"].drop_nulls().unique()
+    extras = pl.col("extras").replace(
+        {e: json.dumps(json.loads(e), sort_keys=True) for e in spelled}
+    )
+    return bookings.with_columns(extras, moved=moved).drop("rescheduled_from")
 
 
 def _replaced(source: str, first_slot: bool = False) -> Coalesce:

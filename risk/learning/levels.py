@@ -18,7 +18,7 @@ from risk.evidence.metrics import clearly_better, log_losses
 from risk.learning.examples import Examples
 from risk.regression import Vector
 
-SYSTEM, SPECIALTY, CLINIC = "system", "specialty", "clinic"
+SPECIALTY, CLINIC = "specialty", "clinic"
 SPREADS = (0.04, 0.12)
 KNOTS = (0.02, 0.3, 0.7, 0.98)
 FEWEST_VISITS = 300

@@ -6,13 +6,13 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
-from scheduling.admin.base import ScopedAdmin, VisibleClinicFilter, actor, admin_page
+from scheduling.admin.base import ScopedAdmin, Uncounted, VisibleClinicFilter, actor, admin_page
 from scheduling.admin.forms import BookingForm, OutcomeForm
 from scheduling.models import Appointment
 
 
 @admin.register(Appointment)
-class AppointmentAdmin(ScopedAdmin):
+class AppointmentAdmin(Uncounted, ScopedAdmin):
     list_display = ["external_id", "when", "patient", "clinic", "status"]
     list_filter = ["status", ("clinic", VisibleClinicFilter), "day"]
     list_select_related = ["patient", "clinic"]

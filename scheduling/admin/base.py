@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template.response import TemplateResponse
 from unfold.admin import ModelAdmin
+from unfold.paginator import InfinitePaginator
 
 from scheduling.models import Clinic
 
@@ -29,6 +30,13 @@ class ReadOnly:
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
+
+
+class Uncounted:
+    """For lists so long that counting them would take longer than showing a page."""
+
+    paginator = InfinitePaginator
+    show_full_result_count = False
 
 
 class ScopedAdmin(ShowupAdmin):

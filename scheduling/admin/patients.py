@@ -10,13 +10,13 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from scheduling import contact
-from scheduling.admin.base import ReadOnly, ScopedAdmin, SystemWideAdmin, actor
+from scheduling.admin.base import ReadOnly, ScopedAdmin, SystemWideAdmin, Uncounted, actor
 from scheduling.merges import merge_patients, undo_merge
 from scheduling.models import Patient, PatientMerge
 
 
 @admin.register(Patient)
-class PatientAdmin(ReadOnly, ScopedAdmin):
+class PatientAdmin(ReadOnly, Uncounted, ScopedAdmin):
     list_display = ["name", "external_id", "record_number", "birth_date", "phone"]
     search_fields = ["=external_id", "=record_number", "^family_name", "^given_name", "phone"]
     ordering = ["-pk"]

@@ -71,6 +71,7 @@ class Appointment(Booking):
         verbose_name = _("appointment")
         indexes = [
             models.Index(fields=["clinic", "day"], name="clinic_diary"),
+            models.Index(fields=["day"], name="whole_diary"),
             models.Index(
                 fields=["rescheduled_from"],
                 condition=Q(rescheduled_from__gt=""),

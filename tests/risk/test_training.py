@@ -117,6 +117,20 @@ def test_the_night_follows_a_rising_miss_rate_between_trainings(clock):
     assert Score.objects.latest("pk").drift == Drift.objects.get(day="2027-03-16").log_odds > 0.5
 
 
+def test_days_whose_attendances_are_late_do_not_move_the_risks(clock):
+    load_simulated()
+    command("train")
+    command("nightly")
+    unlisted = list(Appointment.objects.filter(decisions__queue="standard").order_by("pk"))
+    clock.move_to("2027-03-16 12:00")
+    send(
+        *({"appointment_id": a.external_id, "status": "no_show"} for a in unlisted[::4]),
+        source="simulated",
+    )
+    command("nightly")
+    assert Drift.objects.get(day="2027-03-16").log_odds == 0
+
+
 class TestBacktest:
     PERIOD = ("--from", "2027-02-22", "--to", "2027-03-05")
 
