@@ -57,7 +57,8 @@ def read_forecasts(path: Path, days_ahead: int | None, order: DateOrder | None) 
 def _typed(text: pl.DataFrame, order: DateOrder) -> pl.DataFrame:
     values = {name: parse_times(text[name], order)["clock"].dt.date() for name in DATES}
     for name, bounds in RANGES.items():
-        number = text[name].str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        number = text[name].str.replace_many([",", "\N{MINUS SIGN}"], [".", "-"])
+        number = number.cast(pl.Float64, strict=False)
         values[name] = number.set(~number.is_between(*bounds).fill_null(False), None)
     for name, value in values.items():
         expected = "a number from {} to {}".format(*RANGES[name]) if name in RANGES else "a date"
