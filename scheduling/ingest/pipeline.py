@@ -1,7 +1,6 @@
 """The one way in."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import replace
 
 import polars as pl
@@ -49,7 +48,8 @@ def ingest(
 
     batch = None if dry_run else _open_batch(delivery)
     results = []
-    for text, rows in _parsed_ahead(delivery.rows, reading):
+    for text in chunks(delivery.rows):
+        rows = parse_values(text, reading, timezone.localdate())
         with transaction.atomic():
             results.append(_apply(text, rows, batch or _open_batch(delivery), reading))
             transaction.set_rollback(dry_run)
@@ -62,19 +62,6 @@ def ingest(
     if batch:
         _close_batch(batch, receipt)
     return receipt
-
-
-def _parsed_ahead(
-    rows: pl.DataFrame, reading: Reading
-) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
-    """Each chunk's text and values. The next is parsed while the database works on this one."""
-    today = timezone.localdate()
-    parsed = ((text, parse_values(text, reading, today)) for text in chunks(rows))
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, parsed, None)
-        while chunk := coming.result():
-            coming = pool.submit(next, parsed, None)
-            yield chunk
 
 
 @transaction.atomic
