@@ -7,7 +7,6 @@ from django.contrib import admin, messages
 from django.contrib.auth.decorators import permission_required
 from django.contrib.auth.models import AbstractBaseUser
 from django.core.exceptions import PermissionDenied
-from django.db.models import F
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
@@ -155,15 +154,13 @@ def _chosen_team(request: HttpRequest, teams: list[Team], asked: int | None) -> 
 
 def _team_status(team: Team) -> dict[str, Any]:
     sources = ClinicCode.objects.filter(clinic__rules__team=team).values("source")
-    feeds = Batch.objects.filter(source__in=sources).exclude(channel=Batch.Channel.ADMIN)
-    feeds = feeds.exclude(finished_at=None).exclude(rejected=F("rows"))
     requests = Answer.objects.open_requests().filter(
         appointment__clinic__rules__team=team,
         appointment__day__gte=team.today() - timedelta(days=7),
     )
     return {
         "today": team.today(),
-        "last_feed": feeds.order_by("progressed_at").last(),
+        "last_feed": Batch.objects.filter(source__in=sources).last_feed(),
         "has_failed": team.runs.filter(date=team.today(), published_at=None)
         .exclude(error="")
         .exists(),

@@ -3,7 +3,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.utils import timezone
@@ -47,10 +47,7 @@ class RiskModelAdmin(ReadOnly, ShowupAdmin):
     def change_view(
         self, request: HttpRequest, object_id: str, *args: Any, **kw: Any
     ) -> HttpResponse:
-        if not self.has_view_permission(request):
-            raise PermissionDenied
-        if not (model := self.get_object(request, object_id)):
-            raise Http404
+        model = self.viewable_or_404(request, object_id)
         if request.method == "POST":
             return self.switch(request, model)
         if "download" in request.GET:

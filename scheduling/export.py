@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 
 import polars as pl
-from django.db.models import FilteredRelation, Q, QuerySet
 
 from scheduling import bulk
 from scheduling.clock import Clocks
@@ -12,6 +11,7 @@ from scheduling.columns import COLUMNS, DATE_OF, EXTRA_PREFIX, NAMES, TIMES
 from scheduling.ingest.patients import DETAILS as PATIENT_DETAILS
 from scheduling.ingest.rules import OUTCOME
 from scheduling.models import Appointment, ClinicCode
+from scheduling.models.appointments import AppointmentQuerySet
 from scheduling.spreadsheets import guarded
 
 BLOCK_ROWS = 100_000
@@ -29,10 +29,9 @@ PATHS = {
 }
 
 
-def standard_rows(appointments: QuerySet[Appointment]) -> pl.DataFrame:
+def standard_rows(appointments: AppointmentQuerySet) -> pl.DataFrame:
     """By id. Times are ISO 8601 with the clinic's offset, or a date where that is all we know."""
-    present = FilteredRelation("outcomes", condition=Q(outcomes__known_until=None))
-    rows = bulk.read(appointments.annotate(present=present), **PATHS)
+    rows = bulk.read(appointments.with_present_outcome(), **PATHS)
     codes = bulk.read(ClinicCode.objects.all(), "id", "source_id", "clinic_id", "code")
     codes = codes.sort("id").unique(["source_id", "clinic_id"], keep="first")
     rows = rows.join(codes, ["source_id", "clinic_id"], "left").sort("appointment_id", "source_id")
@@ -47,7 +46,7 @@ def standard_rows(appointments: QuerySet[Appointment]) -> pl.DataFrame:
     return rows.with_columns(dates).select(*NAMES, "extras")
 
 
-def csv_blocks(appointments: QuerySet[Appointment]) -> Iterator[str]:
+def csv_blocks(appointments: AppointmentQuerySet) -> Iterator[str]:
     current = appointments.filter(is_current=True)
     index = bulk.read(current, "id", "external_id", "source_id", "extras")
     index = index.sort("external_id", "source_id")

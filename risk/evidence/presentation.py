@@ -7,7 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from risk.evidence.charts import line_chart
-from risk.features import FAMILIES, TOPIC_OF, title_of
+from risk.features import FAMILIES, title_of, topic_titles
 from risk.features.weather import MEASURES
 from risk.models import RiskModel
 
@@ -46,9 +46,7 @@ def present(evidence: Mapping[str, Any]) -> dict[str, Any]:
             (families.get(each["family"], _("Extra columns")), each["loss"])
             for each in evidence.get("ablation", [])
         ),
-        "topics_used": sorted(
-            {title_of(TOPIC_OF[n].name if n in TOPIC_OF else n) for n in evidence.get("inputs", [])}
-        ),
+        "topics_used": topic_titles(evidence.get("inputs", [])),
         "uses_weather": bool(set(MEASURES) & set(evidence.get("inputs", []))),
         "charts": _charts(figures),
     }

@@ -1,7 +1,7 @@
 """The one feature function, for training, backtests and the night."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import polars as pl
 
@@ -53,10 +53,9 @@ def compute_features(history: History, visits: pl.DataFrame) -> pl.DataFrame:
 
 
 def by_topic(contributions: Mapping[str, Vector]) -> dict[str, Vector]:
-    """A profile's extra column is a topic of its own."""
     totals: dict[str, Vector] = {}
     for name, share in contributions.items():
-        topic = TOPIC_OF[name].name if name in TOPIC_OF else name
+        topic = _topic_name(name)
         totals[topic] = totals.get(topic, 0) + share
     return totals
 
@@ -65,6 +64,15 @@ def title_of(name: str) -> str:
     """Of a topic, or of an extra column."""
     titles = {topic.name: topic.title for topic in TOPIC_OF.values()}
     return str(titles.get(name) or name.removeprefix(EXTRA_PREFIX).replace("_", " ").capitalize())
+
+
+def topic_titles(features: Iterable[str]) -> list[str]:
+    return sorted({title_of(_topic_name(name)) for name in features})
+
+
+def _topic_name(feature: str) -> str:
+    """A profile's extra column is a topic of its own."""
+    return TOPIC_OF[feature].name if feature in TOPIC_OF else feature
 
 
 def _extras(extras: pl.Series) -> list[pl.Series]:

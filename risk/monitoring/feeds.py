@@ -30,8 +30,7 @@ JUMP = 1.5
 def check_feeds(now: datetime) -> Iterator[Finding]:
     in_use = _visits(now - RETIRED_AFTER).values("source")
     for source in Source.objects.filter(pk__in=in_use, is_simulated=False):
-        deliveries = source.batches.exclude(channel=Batch.Channel.ADMIN).exclude(rejected=F("rows"))
-        if last := deliveries.exclude(finished_at=None).order_by("progressed_at").last():
+        if last := Batch.objects.filter(source=source).last_feed():
             sent = last.extracted_at or last.progressed_at
             message = f"The latest data from {source} is {timesince(sent, now)} old."
             clinics = Clinic.objects.filter(codes__source=source).prefetch_related("closures")

@@ -7,7 +7,7 @@ import polars as pl
 
 from risk.evidence.metrics import auroc
 from risk.evidence.stability import shifts
-from risk.features import TOPIC_OF, title_of
+from risk.features import topic_titles
 from risk.labels import POLICIES
 from risk.learning.gate import extra_loss_check, level_check, slope_check
 from risk.loading import load_outcomes
@@ -76,6 +76,6 @@ def _feature_drift(model: RiskModel, ids: pl.Series) -> Finding:
     ]
     if not moved:
         return Finding(check, "Scored visits look like those that the model was judged on.", True)
-    topics = sorted({title_of(TOPIC_OF[name].name if name in TOPIC_OF else name) for name in moved})
+    topics = topic_titles(moved)
     message = f"These differ from when the model was judged: {'; '.join(topics)}."
     return Finding(check, message + " Check the feed, then train again.", False)

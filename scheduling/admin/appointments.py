@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
@@ -39,10 +39,7 @@ class AppointmentAdmin(Uncounted, ScopedAdmin):
         self, request: HttpRequest, object_id: str, *args: Any, **kw: Any
     ) -> HttpResponse:
         """The source owns the booking, so the only thing to change here is its outcome."""
-        if not self.has_view_permission(request):
-            raise PermissionDenied
-        if not (appointment := self.get_object(request, object_id)):
-            raise Http404
+        appointment = self.viewable_or_404(request, object_id)
         may_record = self.has_change_permission(request) and appointment.is_current
         form = OutcomeForm(appointment, request.POST or None) if may_record else None
         if request.method == "POST" and not form:

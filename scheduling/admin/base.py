@@ -3,8 +3,9 @@
 from typing import Any
 
 from django.contrib import admin
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest
 from django.template.response import TemplateResponse
 from unfold.admin import ModelAdmin
 from unfold.paginator import InfinitePaginator
@@ -19,6 +20,14 @@ class ShowupAdmin(ModelAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
+
+    def viewable_or_404(self, request: HttpRequest, object_id: str) -> Any:
+        """For a page of our own in place of the change form."""
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        if not (found := self.get_object(request, object_id)):
+            raise Http404
+        return found
 
 
 class ReadOnly:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import polars as pl
-from django.db.models import FilteredRelation, Q
 
 from scheduling import bulk
 from scheduling.ingest.rules import CHANGE, DETAILS, OUTCOME, SLOT, STAMPS, decide, was
@@ -76,9 +75,8 @@ def _beside_held(rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
     named = Appointment.objects.filter(
         bulk.Among("external_id", rows[ID].unique()), source=batch.source
     )
-    present = FilteredRelation("outcomes", condition=Q(outcomes__known_until=None))
     held = bulk.read(
-        named.filter(is_current=True).annotate(present=present),
+        named.filter(is_current=True).with_present_outcome(),
         *("id", "external_id", "status", "as_of", "known_from", "previous_id", "batch_id"),
         *(*SLOT, *DETAILS, *STAMPS),
         **{name: f"present__{name}" for name in OUTCOME[1:]},

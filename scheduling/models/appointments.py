@@ -3,7 +3,7 @@ from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import FilteredRelation, Q
 from django.utils.formats import date_format, time_format
 from django.utils.translation import gettext_lazy as _
 
@@ -49,6 +49,11 @@ class Booking(models.Model):
 class AppointmentQuerySet(models.QuerySet["Appointment"]):
     def visible_to(self, user: Any) -> Self:
         return self.filter(clinic__in=Clinic.objects.visible_to(user))
+
+    def with_present_outcome(self) -> Self:
+        """Lets fields be read as `present__<name>`."""
+        condition = Q(outcomes__known_until=None)
+        return self.annotate(present=FilteredRelation("outcomes", condition=condition))
 
 
 class Appointment(Booking):

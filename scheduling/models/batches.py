@@ -5,6 +5,13 @@ from django.utils.translation import gettext_lazy as _
 from scheduling.models.sources import Source
 
 
+class BatchQuerySet(models.QuerySet["Batch"]):
+    def last_feed(self) -> "Batch | None":
+        """The latest finished delivery from a source itself of which anything was accepted."""
+        feeds = self.exclude(channel=Batch.Channel.ADMIN).exclude(finished_at=None)
+        return feeds.exclude(rejected=F("rows")).order_by("progressed_at").last()
+
+
 class Batch(models.Model):
     """One delivery of records, and who made it. Every fact from a source points to its batch."""
 
@@ -27,6 +34,8 @@ class Batch(models.Model):
     updated = models.PositiveIntegerField(_("updated"), default=0)
     unchanged = models.PositiveIntegerField(_("unchanged"), default=0)
     rejected = models.PositiveIntegerField(_("rejected"), default=0)
+
+    objects = BatchQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("import")
