@@ -4,33 +4,46 @@ from typing import Any
 
 from django.http import HttpRequest
 from django.templatetags.static import static
-from django.urls import reverse_lazy
 from django.utils.translation import gettext_lazy as _
 
 TEAL = "f0fdfa ccfbf1 99f6e4 5eead4 2dd4bf 14b8a6 0f766e 115e59 134e4a 0f3f3c 042f2e"
 SHADES = (50, 100, 200, 300, 400, 500, 600, 700, 800, 900, 950)
 MENU = [
     (
-        _("Calls"),
+        _("Today"),
         [
             (_("Worklist"), "call", "interventions.workitem"),
-            (_("Appointments"), "event", "scheduling.appointment"),
-            (_("Patients"), "person", "scheduling.patient"),
+            (_("Day sheet"), "checklist", "interventions.daysheet"),
+            (_("Find a patient"), "search", "interventions.patientsearch"),
+            (_("Follow-ups"), "task_alt", "interventions.followup"),
+            (_("To rebook"), "event_repeat", "interventions.rebooking"),
+        ],
+    ),
+    (
+        _("Reports"),
+        [
+            (_("Dashboard"), "monitoring", "interventions.dashboard"),
+            (_("Monthly report"), "summarize", "interventions.monthlyreport"),
         ],
     ),
     (
         _("Set-up"),
         [
+            (_("Getting started"), "flag", "interventions.gettingstarted"),
             (_("Clinics"), "local_hospital", "scheduling.clinic"),
             (_("Teams"), "groups", "interventions.team"),
-            (_("Thresholds"), "tune", "interventions.clinicrules"),
+            (_("Calling rules"), "tune", "interventions.clinicrules"),
+            (_("Defaults"), "settings", "interventions.defaults"),
             (_("Label policy"), "rule", "risk.policychoice"),
-            (_("Users"), "badge", "auth.user"),
+            (_("Staff"), "badge", "auth.user"),
+            (_("Audit log"), "policy", "scheduling.auditentry"),
         ],
     ),
     (
         _("Data"),
         [
+            (_("Appointments"), "event", "scheduling.appointment"),
+            (_("Patients"), "person", "scheduling.patient"),
             (_("Sources"), "database", "scheduling.source"),
             (_("API keys"), "key", "scheduling.apikey"),
             (_("Imports"), "upload_file", "scheduling.batch"),
@@ -53,13 +66,20 @@ MENU = [
 
 def menu(request: HttpRequest) -> list[dict[str, Any]]:
     """Only the pages that this user may open, and no heading without any."""
+    from django.contrib import admin  # The settings import this module.
+
+    links = {
+        page["model"]._meta.label_lower: page["admin_url"]
+        for app in admin.site.get_app_list(request)
+        for page in app["models"]
+        if page["perms"]["view"]
+    }
     groups = []
     for heading, pages in MENU:
         items = [
-            {"title": title, "icon": icon, "link": reverse_lazy(f"admin:{app}_{model}_changelist")}
+            {"title": title, "icon": icon, "link": links[label]}
             for title, icon, label in pages
-            for app, model in [label.split(".")]
-            if request.user.has_perm(f"{app}.view_{model}")
+            if label in links
         ]
         if items:
             groups.append({"title": heading, "items": items})

@@ -1,77 +1,41 @@
-"""What a caller does: claim a patient, and record how the call went."""
+"""Records how a call went, and undoes that."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
+from uuid import UUID, uuid4
 
 from django.contrib.auth.models import AbstractBaseUser
-from django.db import IntegrityError, transaction
-from django.db.models import Q
+from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from interventions.models import Answer, Intervention, Run, WorkItem
-from interventions.worklists import entries_of, entry_for
+from interventions.claims import CLAIM_LASTS, CannotCall
+from interventions.models import Answer, Barrier, FollowUp, Intervention, WorkItem
+from interventions.phones import numbers_of
+from interventions.worklists import entry_for
+from scheduling import audit
 from scheduling.contact import opt_out
-from scheduling.models import Appointment, EngagementEvent
+from scheduling.models import Appointment, Clinic, EngagementEvent, OptOut, Patient
 
-CLAIM_LASTS = timedelta(minutes=15)
 RETRY_AFTER = timedelta(hours=2)
+UNDO_WITHIN = timedelta(hours=1)
 State, Result = WorkItem.State, Intervention.Result
-
-
-class CannotCall(Exception):
-    """The message is for the caller."""
+UNANSWERED = (Result.NO_ANSWER, Result.VOICEMAIL)
 
 
 @dataclass(frozen=True)
 class Call:
-    # Which attempt the caller's page was about, so that a form sent twice counts once.
-    attempt: int
     result: str
     answers: Mapping[Appointment, str] = field(default_factory=dict)
+    # The help given for each kind of barrier.
+    barriers: Mapping[str, str] = field(default_factory=dict)
+    phone: str = ""
+    call_back_at: datetime | None = None
     note: str = ""
+    is_inbound: bool = False
     do_not_call_again: bool = False
-
-
-def claim(item: WorkItem, *, by: AbstractBaseUser) -> None:
-    """Locks the patient for every team. A caller holds one patient at a time."""
-    if item.state == State.REPLAY:
-        raise CannotCall(_("This list is a replay, so nobody on it is called."))
-    if why_not := entry_for(item).why_not_callable:
-        raise CannotCall(why_not + ".")
-    # Each statement stands alone, so that a claim can't deadlock with a list being published.
-    claims, now = WorkItem.objects.filter(state=State.CLAIMED), timezone.now()
-    on_patient = claims.filter(patient__in=item.patient.records())
-    on_patient.filter(Q(claimed_until__lte=now) | Q(claimed_by=by.pk)).set_down(State.OPEN)
-    taken = CannotCall(_("Someone else is calling this patient."))
-    if on_patient.exists():
-        raise taken
-    waiting = WorkItem.objects.filter(pk=item.pk, state=State.OPEN, attempts=item.attempts)
-    try:
-        with transaction.atomic():
-            if not waiting.update(
-                state=State.CLAIMED, claimed_by=by, claimed_until=now + CLAIM_LASTS
-            ):
-                raise CannotCall(_("This patient is no longer waiting for a call."))
-    except IntegrityError:
-        raise taken from None
-    claims.filter(claimed_by=by.pk).exclude(pk=item.pk).set_down(State.OPEN)
-
-
-def claim_next(run: Run, queue: str, *, by: AbstractBaseUser) -> WorkItem | None:
-    for entry in entries_of(run):
-        if entry.queue == queue and entry.is_ready:
-            try:
-                claim(entry.item, by=by)
-            except CannotCall:
-                continue
-            return entry.item
-    return None
-
-
-def release(item: WorkItem, *, by: AbstractBaseUser) -> None:
-    WorkItem.objects.filter(pk=item.pk, claimed_by=by.pk).set_down(State.OPEN)
+    key: UUID = field(default_factory=uuid4)
 
 
 def record_call(item: WorkItem, call: Call, *, by: AbstractBaseUser) -> Intervention:
@@ -79,44 +43,175 @@ def record_call(item: WorkItem, call: Call, *, by: AbstractBaseUser) -> Interven
 
     A wish not to be called again stands even then.
     """
-    if call.do_not_call_again and item.state != State.REPLAY:
-        opt_out(item.patient, by=by.get_username())
-    return _record_attempt(item, call, by)
+    if item.state == State.REPLAY:
+        raise CannotCall(_("This list is a replay, so nobody on it is called."))
+    try:
+        return _record_attempt(item, call, by)
+    except CannotCall:
+        if call.do_not_call_again and not Intervention.objects.filter(key=call.key).exists():
+            opt_out(item.patient, by=by.get_username())
+        raise
+
+
+@transaction.atomic
+def record_unlisted_call(
+    patient: Patient, clinics: Collection[Clinic], call: Call, *, by: AbstractBaseUser
+) -> Intervention:
+    """For a patient who is on no list."""
+    return _record(patient, clinics, call, by)
+
+
+def undoable_call(by: AbstractBaseUser) -> Intervention | None:
+    """The caller's latest call, while it is recent."""
+    recent = Intervention.objects.filter(made_by=by.pk, made_at__gt=timezone.now() - UNDO_WITHIN)
+    latest = recent.select_related("patient").last()
+    return None if not latest or latest.undone_at else latest
+
+
+def may_undo(call: Intervention, by: AbstractBaseUser) -> bool:
+    is_recent = call.made_at > timezone.now() - UNDO_WITHIN
+    return call.made_by_id == by.pk and is_recent and not call.undone_at
+
+
+@transaction.atomic
+def undo_call(call: Intervention, *, by: AbstractBaseUser) -> None:
+    """Takes back all that the call set going, and puts the patient back on their list."""
+    item = WorkItem.objects.select_for_update(no_key=True).filter(pk=call.item_id or 0).first()
+    records = _lock(call.patient).records()
+    call.refresh_from_db()
+    if not may_undo(call, by):
+        raise CannotCall(_("Only your own calls of the last hour can be undone."))
+    if Intervention.objects.standing().filter(patient__in=records).last() != call:
+        raise CannotCall(_("There has been another call with this patient since."))
+    if call.follow_ups.exclude(closed_at=None).exists():
+        raise CannotCall(_("Someone has already acted on this call."))
+
+    now = timezone.now()
+    Intervention.objects.filter(pk=call.pk).update(undone_at=now)
+    call.follow_ups.all().delete()
+    FollowUp.objects.filter(intervention__patient__in=records, closed_at=call.made_at).update(
+        closed_as="", closed_at=None, closed_by=None
+    )
+    EngagementEvent.objects.filter(
+        patient__in=records, kind=EngagementEvent.Kind.CONFIRMED, known_from=call.made_at
+    ).delete()
+    OptOut.objects.filter(patient__in=records, known_from=call.made_at, known_until=None).update(
+        known_until=now, lifted_by=by.get_username()
+    )
+    if item:
+        _reopen(item)
+    audit.record(
+        audit.Action.DELETED, "Call", by=by.get_username(), patients=[call.patient_id], subject=call
+    )
 
 
 @transaction.atomic
 def _record_attempt(item: WorkItem, call: Call, by: AbstractBaseUser) -> Intervention:
     item = WorkItem.objects.select_for_update(no_key=True).get(pk=item.pk)
-    if item.state in (State.DONE, State.REPLAY) or call.attempt != item.attempts + 1:
+    if item.state == State.DONE:
         raise CannotCall(_("A result for this call has already been recorded."))
     if item.caller and item.caller != by:
         raise CannotCall(_("%s is calling this patient now.") % item.caller)
 
-    now = timezone.now()
-    intervention = item.interventions.create(
-        attempt=call.attempt,
-        result=call.result,
-        phone=item.patient.phone,
-        note=call.note,
-        made_at=now,
-        made_by_id=by.pk,
-    )
-    for appointment, kind in call.answers.items():
-        intervention.answers.create(appointment=appointment, kind=kind)
-        if kind == Answer.Kind.CONFIRMED:
-            appointment.events.create(
-                patient_id=appointment.patient_id,
-                kind=EngagementEvent.Kind.CONFIRMED,
-                occurred_at=now,
-                known_from=now,
-            )
+    clinics = {visit.appointment.clinic for visit in entry_for(item).visits}
+    held_until = item.claimed_until if item.claimed_by == by else None
+    started_at = held_until - CLAIM_LASTS if held_until else None
+    intervention = _record(item.patient, clinics, call, by, item, started_at)
 
-    unanswered = call.result in (Result.NO_ANSWER, Result.VOICEMAIL)
-    try_again = unanswered and call.attempt < item.team.most_attempts and not call.do_not_call_again
+    retry_at = None if call.do_not_call_again else _next_attempt(item, intervention)
     this_item = WorkItem.objects.filter(pk=item.pk)
-    this_item.update(attempts=call.attempt, retry_at=now + RETRY_AFTER if try_again else None)
-    if not try_again:
+    this_item.update(attempts=item.attempts + 1, retry_at=retry_at)
+    if not retry_at:
         this_item.set_down(State.DONE)
-    elif item.state != State.EXPIRED:
+    elif item.state in (State.OPEN, State.CLAIMED):
         this_item.set_down(State.OPEN)
     return intervention
+
+
+def _record(
+    patient: Patient,
+    clinics: Collection[Clinic],
+    call: Call,
+    by: AbstractBaseUser,
+    item: WorkItem | None = None,
+    started_at: datetime | None = None,
+) -> Intervention:
+    _lock(patient)
+    if Intervention.objects.filter(key=call.key).exists():
+        raise CannotCall(_("A result for this call has already been recorded."))
+    intervention = Intervention.objects.create(
+        key=call.key,
+        patient=patient,
+        item=item,
+        is_inbound=call.is_inbound,
+        result=call.result,
+        phone=call.phone,
+        call_back_at=call.call_back_at,
+        note=call.note,
+        started_at=started_at,
+        made_at=timezone.now(),
+        made_by_id=by.pk,
+    )
+    about = sorted({*clinics, *(visit.clinic for visit in call.answers)}, key=lambda c: c.pk)
+    intervention.clinics.add(*about)
+    for appointment, kind in call.answers.items():
+        _record_answer(intervention, appointment, kind)
+    soonest = min(call.answers, key=lambda visit: visit.day, default=None)
+    for kind, help in call.barriers.items():
+        intervention.barriers.create(kind=kind, help=help)
+        if help == Barrier.Help.PROMISED:
+            intervention.follow_ups.create(
+                kind=kind, clinic=soonest.clinic if soonest else about[0]
+            )
+    if call.do_not_call_again:
+        opt_out(patient, by=by.get_username(), at=intervention.made_at)
+    audit.record(
+        audit.Action.ADDED,
+        "Call",
+        by=by.get_username(),
+        patients=[patient.pk],
+        subject=intervention,
+    )
+    return intervention
+
+
+def _record_answer(call: Intervention, appointment: Appointment, kind: str) -> None:
+    call.answers.create(appointment=appointment, kind=kind)
+    # What the patient said last stands.
+    appointment.follow_ups.filter(closed_at=None).update(
+        closed_as=FollowUp.Closure.DROPPED, closed_at=call.made_at, closed_by=call.made_by
+    )
+    if kind == Answer.Kind.CONFIRMED:
+        appointment.events.create(
+            patient_id=appointment.patient_id,
+            kind=EngagementEvent.Kind.CONFIRMED,
+            occurred_at=call.made_at,
+            known_from=call.made_at,
+        )
+    else:
+        call.follow_ups.create(kind=kind, clinic=appointment.clinic, appointment=appointment)
+
+
+def _next_attempt(item: WorkItem, call: Intervention) -> datetime | None:
+    """When to try again after this call, if ever."""
+    if call.result == Result.WRONG_NUMBER:
+        has_another = any(not number.is_wrong for number in numbers_of(item.patient))
+        return call.made_at if has_another and call.phone else None
+    if call.result in UNANSWERED:
+        unanswered = item.interventions.standing().filter(result__in=UNANSWERED).count()
+        return call.made_at + RETRY_AFTER if unanswered < item.team.most_attempts else None
+    return call.call_back_at
+
+
+def _reopen(item: WorkItem) -> None:
+    before = item.interventions.standing().last()
+    this_item = WorkItem.objects.filter(pk=item.pk)
+    this_item.update(attempts=item.attempts - 1, retry_at=before and _next_attempt(item, before))
+    if item.state == State.DONE:
+        is_current = item.run == item.team.runs.latest_list()
+        waits_already = item.team.items.unfinished().filter(patient=item.patient).exists()
+        this_item.set_down(State.OPEN if is_current and not waits_already else State.EXPIRED)
+
+
+def _lock(patient: Patient) -> Patient:
+    return Patient.objects.select_for_update(no_key=True).get(pk=patient.pk)

@@ -2,35 +2,78 @@
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from functools import reduce
+from operator import or_
 
 from django.db.models import BigIntegerField, Case, Exists, OuterRef, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce
 
-from interventions.models import Answer, ClinicRules, Decision, Intervention, Team, WorkItem
+from interventions.models import (
+    ClinicRules,
+    Decision,
+    FollowUp,
+    Intervention,
+    ListChange,
+    Team,
+    WorkItem,
+)
 from interventions.queues import Reason
 from scheduling.bulk import Among
 from scheduling.clock import first_instant, local_date
-from scheduling.models import Appointment, EngagementEvent, OptOut, Outcome, PatientRevision
+from scheduling.models import (
+    Appointment,
+    EngagementEvent,
+    OptOut,
+    Outcome,
+    Patient,
+    PatientRevision,
+)
+from scheduling.models.patients import PHONES
 from scheduling.statuses import Status
+
+Rules = dict[Reason, Q | Exists]
+VISIT = OuterRef("pk")
 
 
 def with_exclusion(appointments: Iterable[int], team: Team, moment: datetime) -> QuerySet:
     """Annotates each with its `person`, and the `exclusion` that applied then, or else null."""
-    today = local_date(moment, team.timezone)
-    settled_by = today - timedelta(days=team.settle_days)
-    visit, outcomes = OuterRef("pk"), Outcome.objects.known_at(moment)
-    calls = Intervention.objects.filter(made_at__lt=moment)
+
+    def cases(rules: Rules) -> list[When]:
+        return [When(rule, then=Value(reason.value)) for reason, rule in rules.items()]
+
+    added = _list_changes(moment).filter(
+        kind=ListChange.Kind.ADDED, item__in=team.items.unfinished()
+    )
+    return Appointment.objects.filter(Among("pk", appointments)).annotate(
+        person=Coalesce("patient__survivor", "patient", output_field=BigIntegerField()),
+        exclusion=Case(
+            *cases(_firm_rules(team, moment)),
+            When(Exists(added), then=None),
+            *cases(_rules_that_staff_can_overrule(team, moment)),
+        ),
+    )
+
+
+def promised(team: Team, moment: datetime) -> list[int]:
+    """The work items that stay whatever the night's window: added by staff, or owed a call back."""
+    waiting = team.items.unfinished()
+    owed = waiting.filter(
+        interventions__result=Intervention.Result.CALL_BACK, interventions__undone_at=None
+    )
+    added = waiting.filter(changes__kind=ListChange.Kind.ADDED, changes__replaced_at=None)
+    visits = {
+        *owed.values_list("pk", "decisions__appointment"),
+        *added.values_list("pk", "changes__appointment"),
+    }
+    if not visits:
+        return []
+    checked = with_exclusion([visit for _, visit in visits if visit], team, moment)
+    eligible = {visit for visit, why in checked.values_list("pk", "exclusion") if not why}
+    return sorted({item for item, visit in visits if visit in eligible})
+
+
+def _firm_rules(team: Team, moment: datetime) -> Rules:
     details = PatientRevision.objects.known_at(moment)
-    confirmations = EngagementEvent.objects.filter(
-        kind=EngagementEvent.Kind.CONFIRMED, known_from__lt=moment
-    )
-    excluded_types = ClinicRules.excluded_visit_types.through.objects.filter(
-        clinicrules__clinic=OuterRef("clinic"), visittype=OuterRef("visit_type")
-    )
-    just_moved = outcomes.filter(
-        appointment=OuterRef("previous"),
-        known_from__gte=first_instant(settled_by + timedelta(days=1), team.timezone),
-    )
     replacements = Appointment.objects.filter(
         ~Q(external_id=OuterRef("external_id")),
         rescheduled_from__gt="",
@@ -38,44 +81,78 @@ def with_exclusion(appointments: Iterable[int], team: Team, moment: datetime) ->
         source=OuterRef("source"),
         known_from__lt=moment,
     ).exclude(status=Status.ENTERED_IN_ERROR)
-    wrong_number = calls.filter(
-        result=Intervention.Result.WRONG_NUMBER, phone=OuterRef("patient__phone")
-    ).exclude(phone="")
-    just_reached = calls.filter(
-        item__team=team,
-        result=Intervention.Result.REACHED,
-        made_at__gt=moment - timedelta(days=team.cooldown_days),
+    requests = FollowUp.objects.filter(appointment=VISIT, intervention__made_at__lt=moment).exclude(
+        closed_as=FollowUp.Closure.DROPPED, closed_at__lt=moment
     )
-    finished = Decision.objects.filter(appointment=visit, item__state=WorkItem.State.DONE).exclude(
-        item__interventions__made_at__gte=moment
+    confirmations = EngagementEvent.objects.filter(
+        appointment=VISIT, kind=EngagementEvent.Kind.CONFIRMED, known_from__lt=moment
     )
-
-    rules = {
+    return {
         Reason.DECEASED: _of_any_record(details.filter(deceased=True)),
         Reason.OPTED_OUT: _of_any_record(details.filter(do_not_contact=True))
         | _of_any_record(OptOut.objects.known_at(moment)),
-        Reason.NOT_BOOKED: Exists(outcomes.filter(appointment=visit)) | Exists(replacements),
-        Reason.PAST: Q(day__lt=today) | Q(start__lt=moment),
+        Reason.NOT_BOOKED: Exists(Outcome.objects.known_at(moment).filter(appointment=VISIT))
+        | Exists(replacements),
+        Reason.PAST: Q(day__lt=local_date(moment, team.timezone)) | Q(start__lt=moment),
         Reason.OTHER_TEAM: ~Q(clinic__in=team.clinics()),
-        Reason.CHANGE_REQUESTED: Exists(
-            Answer.objects.requests().filter(appointment=visit, intervention__made_at__lt=moment)
-        ),
-        Reason.CONFIRMED: Exists(confirmations.filter(appointment=visit)),
-        Reason.VISIT_TYPE: Exists(excluded_types),
-        Reason.JUST_BOOKED: Q(booked_on__gt=settled_by) | Exists(just_moved),
-        Reason.JUST_REACHED: _of_any_record(just_reached, "item__patient"),
-        Reason.TRIED: Exists(finished),
-        Reason.WRONG_NUMBER: _of_any_record(wrong_number, "item__patient"),
+        Reason.CHANGE_REQUESTED: Exists(requests),
+        Reason.CONFIRMED: Exists(confirmations),
+    }
+
+
+def _rules_that_staff_can_overrule(team: Team, moment: datetime) -> Rules:
+    settled_by = local_date(moment, team.timezone) - timedelta(days=team.settle_days)
+    just_moved = Outcome.objects.known_at(moment).filter(
+        appointment=OuterRef("previous"),
+        known_from__gte=first_instant(settled_by + timedelta(days=1), team.timezone),
+    )
+    calls = Intervention.objects.standing().filter(made_at__lt=moment)
+    just_reached = calls.filter(
+        clinics__rules__team=team,
+        result=Intervention.Result.REACHED,
+        made_at__gt=moment - timedelta(days=team.cooldown_days),
+    )
+    is_finished = Q(item__state=WorkItem.State.DONE) & ~Q(item__interventions__made_at__gte=moment)
+    rules = ClinicRules.objects.filter(clinic=OuterRef("clinic"))
+    changes = _list_changes(moment)
+    return {
+        Reason.REMOVED: Exists(changes.filter(kind=ListChange.Kind.REMOVED)),
+        Reason.VISIT_TYPE: Exists(rules.filter(excluded_visit_types=OuterRef("visit_type"))),
+        Reason.PROVIDER: Exists(rules.filter(excluded_providers=OuterRef("provider"))),
+        Reason.VIDEO: Q(Exists(rules.filter(skips_video=True)), video=True),
+        Reason.ADMITTED: _of_any_record(
+            PatientRevision.objects.known_at(moment).filter(admitted=True)
+        )
+        & Q(Exists(rules.filter(skips_admitted=True))),
+        Reason.JUST_BOOKED: Q(booked_on__gt=settled_by) | Q(Exists(just_moved)),
+        Reason.JUST_REACHED: _of_any_record(just_reached),
+        Reason.TRIED: Exists(Decision.objects.filter(is_finished, appointment=VISIT))
+        | Exists(changes.filter(is_finished)),
+        Reason.WRONG_NUMBER: _every_number_is_wrong(calls),
         Reason.SHADOW: Exists(Team.objects.filter(pk=team.pk, is_shadow=True)),
     }
-    return Appointment.objects.filter(Among("pk", appointments)).annotate(
-        person=Coalesce("patient__survivor", "patient", output_field=BigIntegerField()),
-        exclusion=Case(*(When(rule, then=Value(reason.value)) for reason, rule in rules.items())),
+
+
+def _list_changes(moment: datetime) -> QuerySet[ListChange]:
+    return ListChange.objects.filter(
+        Q(replaced_at=None) | Q(replaced_at__gte=moment), appointment=VISIT, made_at__lt=moment
     )
 
 
-def _of_any_record(facts: QuerySet, patient: str = "patient") -> Q:
+def _every_number_is_wrong(calls: QuerySet[Intervention]) -> Q:
+    wrong = calls.filter(result=Intervention.Result.WRONG_NUMBER).exclude(phone="")
+    theirs = wrong.alias(whose=Coalesce("patient__survivor", "patient")).filter(
+        whose=Coalesce(OuterRef("survivor"), OuterRef("pk"))
+    )
+    untried = (
+        Q(~Exists(theirs.filter(phone=OuterRef(name))), **{f"{name}__gt": ""}) for name in PHONES
+    )
+    records = Patient.objects.filter(Q(pk=OuterRef("person")) | Q(survivor=OuterRef("person")))
+    return _of_any_record(wrong) & ~Q(Exists(records.filter(reduce(or_, untried))))
+
+
+def _of_any_record(facts: QuerySet) -> Q:
     """Among a person's merged records, the stricter wins."""
-    return Q(Exists(facts.filter(**{patient: OuterRef("person")}))) | Q(
-        Exists(facts.filter(**{f"{patient}__survivor": OuterRef("person")}))
+    return Q(Exists(facts.filter(patient=OuterRef("person")))) | Q(
+        Exists(facts.filter(patient__survivor=OuterRef("person")))
     )

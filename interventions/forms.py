@@ -22,7 +22,7 @@ class CallForm(forms.Form):
     def __init__(self, entry: Entry, data: Any = None) -> None:
         super().__init__(data, initial={"attempt": entry.item.attempts + 1})
         # An answer about a visit that dropped out during the call is still worth keeping.
-        self.visits = {f"visit_{each.appointment_id}": each for each in entry.decisions}
+        self.visits = {f"visit_{each.appointment.pk}": each for each in entry.visits}
         self.asked = [name for name, each in self.visits.items() if each in entry.to_call_about]
         for name in self.visits:
             self.fields[name] = forms.ChoiceField(
@@ -44,7 +44,6 @@ class CallForm(forms.Form):
     def call(self) -> Call:
         given = self.cleaned_data
         return Call(
-            attempt=given["attempt"],
             result=given["result"],
             answers={each.appointment: given[n] for n, each in self.visits.items() if given[n]},
             note=given["note"],

@@ -7,10 +7,9 @@ import polars as pl
 from django.db.models import Q
 from django.utils import timezone
 
-from interventions.eligibility import with_exclusion
+from interventions.eligibility import promised, with_exclusion
 from interventions.models import Run, Team, WorkItem
 from interventions.publishing import publish
-from interventions.queues import Queue
 from interventions.routing import IS_ELIGIBLE, route
 from interventions.windows import window_for
 from risk.baselines import compute_baselines
@@ -62,7 +61,8 @@ def _make_list(run: Run, is_replay: bool) -> None:
     visits = visits.hstack(scorer.risks(features))
     visits = visits.hstack(compute_baselines(history, visits, features))
     visits = _with_rules(visits, team, scorer)
-    routed = route(visits, _already_placed(visits, run, is_replay), _capacity(team))
+    placed = _already_placed(visits, run, scorer)
+    routed = route(visits, placed, team.capacity_on(window.list_day))
     publish(run, window, scorer, routed, features)
 
 
@@ -84,15 +84,12 @@ def _with_rules(visits: pl.DataFrame, team: Team, scorer: Scorer) -> pl.DataFram
     )
 
 
-def _already_placed(visits: pl.DataFrame, run: Run, is_replay: bool) -> pl.DataFrame:
+def _already_placed(visits: pl.DataFrame, run: Run, scorer: Scorer) -> pl.DataFrame:
     """Patients whom staff have started on keep their place. Untouched ones compete again."""
-    items = WorkItem.objects.none() if is_replay else run.team.items.all()
+    items = WorkItem.objects.none() if scorer.is_replay else run.team.items.all()
     started = items.unfinished().filter(Q(attempts__gt=0) | Q(state=WorkItem.State.CLAIMED))
     carried = bulk.read(started, "queue", person="patient")
     carried = carried.join(visits.filter(IS_ELIGIBLE), "person", "semi")
-    listed_today = bulk.read(items.filter(run=run), "queue", person="patient")
-    return pl.concat([listed_today, carried]).unique("person").select("person", "queue")
-
-
-def _capacity(team: Team) -> dict[str, int]:
-    return {Queue.OUTREACH: team.outreach_capacity, Queue.INVESTIGATE: team.investigate_capacity}
+    staying = items.filter(Q(run=run) | Q(pk__in=promised(run.team, scorer.moment)))
+    placed = pl.concat([bulk.read(staying, "queue", person="patient"), carried])
+    return placed.unique("person").select("person", "queue")

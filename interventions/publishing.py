@@ -4,6 +4,7 @@ import polars as pl
 from django.db import transaction
 from django.utils import timezone
 
+from interventions.eligibility import promised
 from interventions.models import Decision, Run, Team, WorkItem
 from interventions.queues import Queue
 from interventions.windows import Window
@@ -32,6 +33,7 @@ def publish(
         _clear_replay(run)
         items = _add_items(run, patients, State.REPLAY)
     else:
+        run.team.items.filter(pk__in=promised(run.team, scorer.moment)).update(run=run)
         items = _carry_or_add_items(run, patients)
         _record_listing(listed, scorer)
 
@@ -71,7 +73,8 @@ def _add_items(run: Run, patients: pl.DataFrame, state: State) -> pl.DataFrame:
 def _carry_or_add_items(run: Run, patients: pl.DataFrame) -> pl.DataFrame:
     """Never sets the state of an item that staff hold or have finished."""
     unfinished = run.team.items.unfinished()
-    held = bulk.read(unfinished | run.items.all(), item_id="id", person="patient")
+    todays = run.items.exclude(state=State.REMOVED)
+    held = bulk.read(unfinished | todays, item_id="id", person="patient")
     carried = patients.join(held.sort("item_id").unique("person", keep="last"), "person")
     bulk.update(WorkItem, carried.select("queue", id="item_id", run_id=pl.lit(run.pk)))
     on_the_phone = run.team.items.being_called()

@@ -1,4 +1,4 @@
-"""The groups that staff are put in."""
+"""The groups that staff are put in. Which clinics they see is set apart from their role."""
 
 from typing import Any
 
@@ -6,27 +6,49 @@ from django.apps import apps
 from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission
 
-CALLER, ADMINISTRATOR = "Caller", "Administrator"
+CALLER, FRONT_DESK, SUPERVISOR = "Caller", "Front desk", "Supervisor"
+ANALYST, ADMINISTRATOR = "Analyst", "Administrator"
 APPS = ("scheduling", "risk", "interventions")
 
 
-def _may(actions: str, *models: str) -> list[str]:
-    return [f"{action}_{model}" for action in actions.split() for model in models]
+def _may(actions: str, *models: str) -> set[str]:
+    return {f"{action}_{model}" for action in actions.split() for model in models}
 
 
-_CALLING = _may("view change", "workitem", "appointment") + _may("view", "patient")
+_WITH_PATIENTS = (
+    _may("view", "patientsearch", "rebooking")
+    | _may("view change", "followup")
+    | _may("add", "intervention", "listchange")
+)
+_CALLER = _WITH_PATIENTS | _may("view change", "workitem")
+_FRONT_DESK = _WITH_PATIENTS | _may("view", "daysheet") | _may("view change", "appointment")
+_REPORTS = _may("view", "dashboard", "monthlyreport")
+_ANALYST = _REPORTS | _may("view", "riskmodel", "training", "alert", "policychoice", "run")
+_SUPERVISOR = (
+    _CALLER
+    | _FRONT_DESK
+    | _REPORTS
+    | _may("view change", "patient", "team", "clinicrules", "clinic")
+    | _may("view add change delete", "closure")
+    | _may("view", "run")
+    | _may("add", "appointment")
+)
+_ADMINISTRATOR = (
+    _SUPERVISOR
+    | _ANALYST
+    | {"see_every_clinic"}
+    | _may("view add change", "source", "apikey", "clinic", "specialty", "team", "patientmerge")
+    | _may("view add change delete", "cliniccode")
+    | _may("view change", "defaults", "riskmodel")
+    | _may("view add", "policychoice", "batch", "training", "run")
+    | _may("view", "gettingstarted", "rejection", "decision", "auditentry")
+)
 ROLES = {
-    CALLER: _CALLING,
-    ADMINISTRATOR: [
-        *_CALLING,
-        "see_every_clinic",
-        *("add_appointment", "change_patient"),
-        *_may("view add change", "source", "apikey", "clinic", "specialty", "team", "patientmerge"),
-        *_may("view add change delete", "closure", "cliniccode"),
-        *_may("view change", "clinicrules", "riskmodel"),
-        *_may("view add", "policychoice"),
-        *_may("view", "batch", "rejection", "alert", "training", "run", "decision"),
-    ],
+    CALLER: _CALLER,
+    FRONT_DESK: _FRONT_DESK,
+    SUPERVISOR: _SUPERVISOR,
+    ANALYST: _ANALYST,
+    ADMINISTRATOR: _ADMINISTRATOR,
 }
 
 

@@ -13,9 +13,9 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from interventions import calls
+from interventions import calls, claims
 from interventions.forms import CallForm, WorklistForm
-from interventions.models import Answer, Intervention, Run, Team, WorkItem
+from interventions.models import FollowUp, Intervention, Run, Team, WorkItem
 from interventions.queues import CALL_QUEUES, Queue
 from interventions.teams import adopt_new_clinics
 from interventions.worklists import entries_of, entry_for
@@ -62,7 +62,7 @@ def card(request: HttpRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         try:
             call = calls.record_call(item, form.call(), by=_caller(request))
-        except calls.CannotCall as refusal:
+        except claims.CannotCall as refusal:
             form.add_error(None, str(refusal))
         else:
             messages.success(request, f"{item.patient}: {call}.")
@@ -84,7 +84,7 @@ def card(request: HttpRequest, pk: int) -> HttpResponse:
         languages=sorted({each.language for each in records} - {""}),
         needs_interpreter=any(each.interpreter for each in records),
         is_mine=item.claimed_by == request.user or form.is_bound,
-        explanation=explain([entry.lead.score])[entry.lead.score_id],
+        explanation=explain([entry.lead.score])[entry.lead.score.pk],
         recent_visits=visits.filter(day__lt=item.run.date).order_by("-day", "-start")[
             :RECENT_VISITS
         ],
@@ -98,8 +98,8 @@ def card(request: HttpRequest, pk: int) -> HttpResponse:
 def claim(request: HttpRequest, pk: int) -> HttpResponse:
     item = _item(request, pk)
     try:
-        calls.claim(item, by=_caller(request))
-    except calls.CannotCall as refusal:
+        claims.claim(item, by=_caller(request))
+    except claims.CannotCall as refusal:
         messages.warning(request, str(refusal))
         return _back_to_list(item.run, item.queue)
     return redirect("admin:interventions_workitem_change", item.pk)
@@ -111,7 +111,7 @@ def claim_next(request: HttpRequest, team: int, queue: str) -> HttpResponse:
     runs = get_object_or_404(Team.objects.visible_to(request.user), pk=team).runs
     if not (run := runs.published().order_by("date").last()):
         raise Http404
-    if item := calls.claim_next(run, queue, by=_caller(request)):
+    if item := claims.claim_next(run, queue, by=_caller(request)):
         return redirect("admin:interventions_workitem_change", item.pk)
     messages.info(request, _("Nobody is waiting for a call in this queue."))
     return _back_to_list(run, queue)
@@ -121,7 +121,7 @@ def claim_next(request: HttpRequest, team: int, queue: str) -> HttpResponse:
 @may_call
 def release(request: HttpRequest, pk: int) -> HttpResponse:
     item = _item(request, pk)
-    calls.release(item, by=_caller(request))
+    claims.release(item, by=_caller(request))
     return _back_to_list(item.run, item.queue)
 
 
@@ -154,9 +154,13 @@ def _chosen_team(request: HttpRequest, teams: list[Team], asked: int | None) -> 
 
 def _team_status(team: Team) -> dict[str, Any]:
     sources = ClinicCode.objects.filter(clinic__rules__team=team).values("source")
-    requests = Answer.objects.open_requests().filter(
-        appointment__clinic__rules__team=team,
-        appointment__day__gte=team.today() - timedelta(days=7),
+    requests = (
+        FollowUp.objects.open()
+        .requests()
+        .filter(
+            appointment__clinic__rules__team=team,
+            appointment__day__gte=team.today() - timedelta(days=7),
+        )
     )
     return {
         "today": team.today(),
@@ -179,7 +183,7 @@ def _list(request: HttpRequest, run: Run, queue: str) -> dict[str, Any]:
     return {
         "queue": queue,
         "tabs": [(each, sum(entry.queue == each for entry in entries)) for each in CALL_QUEUES],
-        "rows": [(entry, explanations[entry.lead.score_id]) for entry in shown],
+        "rows": [(entry, explanations[entry.lead.score.pk]) for entry in shown],
         "done": sum(entry.item.state == WorkItem.State.DONE for entry in shown),
         "anyone_ready": any(entry.is_ready for entry in shown),
     }

@@ -1,18 +1,36 @@
 """A run's list as staff see it now."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, Q, QuerySet
 from django.utils import timezone
 
 from interventions.eligibility import with_exclusion
-from interventions.models import Decision, Intervention, Run, WorkItem
+from interventions.models import Decision, Intervention, ListChange, Run, WorkItem
 from interventions.queues import Queue, Reason
+from risk.models import Score
+from scheduling.models import Appointment
 
 State = WorkItem.State
+WITH_VISIT = [f"appointment__{name}" for name in ("clinic", "provider", "visit_type")]
+
+
+@dataclass
+class ListedVisit:
+    """Listed by the night's `decision`, by an `addition` that staff made, or by both."""
+
+    appointment: Appointment
+    decision: Decision | None = None
+    addition: ListChange | None = None
+    exclusion: str | None = None
+
+    @property
+    def score(self) -> Score | None:
+        return self.decision.score if self.decision else None
 
 
 @dataclass(frozen=True)
@@ -20,46 +38,43 @@ class Entry:
     """A work item with the visits that it covers, soonest first."""
 
     item: WorkItem
-    queue: str
-    decisions: list[Decision]
-    exclusions: dict[int, str | None]
+    visits: list[ListedVisit]
 
     @cached_property
-    def to_call_about(self) -> list[Decision]:
-        return [each for each in self.decisions if not self.exclusions[each.appointment_id]]
+    def queue(self) -> str:
+        # An item's own queue is that of its latest run, which this may not be.
+        return next((v.decision.queue for v in self.visits if v.decision), self.item.queue)
 
     @cached_property
-    def lead(self) -> Decision:
+    def to_call_about(self) -> list[ListedVisit]:
+        return [visit for visit in self.visits if not visit.exclusion]
+
+    @cached_property
+    def lead(self) -> ListedVisit:
         """The visit that put the patient on the list."""
-        return max(self.to_call_about or self.decisions, key=self._priority)
+        return max(self.to_call_about or self.visits, key=self._priority)
 
     @property
-    def priority(self) -> float:
-        return self._priority(self.lead)
+    def priority(self) -> tuple[bool, bool, float]:
+        return self.is_owed_a_call and self.is_ready, *self._priority(self.lead)
 
     @property
     def why_not_callable(self) -> str | None:
-        if self.to_call_about:
-            return None
-        return str(Reason(self.exclusions[self.lead.appointment_id] or "").label)
+        return None if self.to_call_about else str(Reason(self.lead.exclusion or "").label)
+
+    @property
+    def is_done(self) -> bool:
+        return self.item.state == State.DONE
 
     @property
     def is_shown(self) -> bool:
         """Work already done stays in view, unless the patient has died."""
-        was_worked = self.item.state == State.DONE
-        return bool(self.to_call_about) or (
-            was_worked and Reason.DECEASED not in self.exclusions.values()
-        )
-
-    @property
-    def may_be_rung(self) -> bool:
-        """Also after the call, to ring back with a new time."""
-        stopped = {Reason.DECEASED, Reason.OPTED_OUT} & set(self.exclusions.values())
-        return not stopped and self.item.state != State.REPLAY
+        has_died = any(visit.exclusion == Reason.DECEASED for visit in self.visits)
+        return bool(self.to_call_about) or (self.is_done and not has_died)
 
     @property
     def is_no_longer_booked(self) -> bool:
-        return set(self.exclusions.values()) == {Reason.NOT_BOOKED}
+        return all(visit.exclusion == Reason.NOT_BOOKED for visit in self.visits)
 
     @property
     def is_ready(self) -> bool:
@@ -72,44 +87,69 @@ class Entry:
         calls = list(self.item.interventions.all())
         return calls[-1] if calls else None
 
-    def _priority(self, decision: Decision) -> float:
-        return decision.score.deviation if self.queue == Queue.INVESTIGATE else decision.score.risk
+    @property
+    def is_owed_a_call(self) -> bool:
+        return bool(self.last_call and self.last_call.call_back_at)
+
+    def _priority(self, visit: ListedVisit) -> tuple[bool, float]:
+        if not (score := visit.score):
+            return True, 0
+        by_deviation = self.queue == Queue.INVESTIGATE
+        return bool(visit.addition), score.deviation if by_deviation else score.risk
 
 
-def entries_of(run: Run) -> list[Entry]:
+def entries_of(run: Run, among: QuerySet[WorkItem] | None = None) -> list[Entry]:
     """Highest priority first. A visit that stopped being eligible has already left."""
-    entries = _entries(run, run.decisions.exclude(item=None))
-    return sorted((e for e in entries if e.is_shown), key=lambda e: (-e.priority, e.item.pk))
+    ids = {*run.decisions.exclude(item=None).values_list("item", flat=True)}
+    ids.update(run.items.values_list("pk", flat=True))
+    items = (WorkItem.objects.all() if among is None else among).filter(pk__in=ids)
+    shown = [entry for entry in _entries(run, items) if entry.is_shown]
+    return sorted(shown, key=lambda entry: (entry.priority, -entry.item.pk), reverse=True)
 
 
 def entry_for(item: WorkItem) -> Entry:
-    return _entries(item.run, item.decisions.filter(run=item.run))[0]
+    return _entries(item.run, WorkItem.objects.filter(pk=item.pk))[0]
 
 
-def _entries(run: Run, decisions: QuerySet[Decision]) -> list[Entry]:
-    by_item: dict[int | None, list[Decision]] = defaultdict(list)
-    for decision in decisions.select_related(
-        "score", "appointment__clinic", "appointment__provider", "appointment__visit_type"
-    ).order_by("appointment__day", "appointment__start", "pk"):
-        by_item[decision.item_id].append(decision)
-    visits = [decision.appointment_id for some in by_item.values() for decision in some]
-    checked = with_exclusion(visits, run.team, _judged_at(run)).values_list(
+def _entries(run: Run, wanted: QuerySet[WorkItem]) -> list[Entry]:
+    calls = Intervention.objects.standing().prefetch_related("answers")
+    items = list(
+        wanted.select_related("patient", "claimed_by").prefetch_related(
+            Prefetch("interventions", calls)
+        )
+    )
+    visits = _listed_visits(run, items)
+    ids = [visit.appointment.pk for some in visits.values() for visit in some]
+    checked = with_exclusion(ids, run.team, _judged_at(run)).values_list(
         "pk", "person", "exclusion"
     )
     people = {visit: (person, exclusion) for visit, person, exclusion in checked}
-    items = WorkItem.objects.filter(pk__in=list(by_item)).select_related("patient", "claimed_by")
+    for item in items:
+        for visit in visits[item.pk]:
+            person, exclusion = people[visit.appointment.pk]
+            # The source may since have given a visit to another patient.
+            is_theirs = person == (item.patient.survivor_id or item.patient_id)
+            visit.exclusion = exclusion if is_theirs else Reason.NOT_BOOKED
+    return [Entry(item, visits[item.pk]) for item in items]
 
-    def entry(item: WorkItem) -> Entry:
-        # The source may since have given a visit to another patient.
-        ours = item.patient.survivor_id or item.patient_id
-        exclusions = {
-            visit: exclusion if person == ours else Reason.NOT_BOOKED
-            for visit in (decision.appointment_id for decision in by_item[item.pk])
-            for person, exclusion in [people[visit]]
-        }
-        return Entry(item, by_item[item.pk][0].queue, by_item[item.pk], exclusions)
 
-    return [entry(item) for item in items.prefetch_related("interventions__answers")]
+def _listed_visits(run: Run, items: Sequence[WorkItem]) -> dict[int, list[ListedVisit]]:
+    # An item that is owed a call back can outlast the window, and then keeps its last visits.
+    decisions = Decision.objects.filter(Q(run=run) | Q(item__run=run), item__in=items)
+    by_item: dict[int | None, dict[int, ListedVisit]] = defaultdict(dict)
+    last_run: dict[int | None, int] = {}
+    for each in decisions.select_related("score", *WITH_VISIT).order_by("-run"):
+        if last_run.setdefault(each.item_id, each.run_id) == each.run_id:
+            by_item[each.item_id][each.appointment_id] = ListedVisit(each.appointment, each)
+
+    additions = ListChange.objects.filter(item__in=items, kind=ListChange.Kind.ADDED)
+    for addition in additions.select_related("made_by", *WITH_VISIT):
+        unscored = ListedVisit(addition.appointment)
+        by_item[addition.item_id].setdefault(addition.appointment_id, unscored).addition = addition
+    return {
+        item.pk: sorted(by_item[item.pk].values(), key=lambda visit: visit.appointment.order)
+        for item in items
+    }
 
 
 def _judged_at(run: Run) -> datetime:

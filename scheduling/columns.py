@@ -60,6 +60,10 @@ COLUMNS = (
     Column("deprivation", "decile", "Of the patient's area, from 1 to 10.", most=10),
     Column("portal_login_at", "time", "When the patient last logged in to the portal."),
     Column("bounced_at", "time", "When a message to the patient last failed to arrive."),
+    Column("other_phone", "text", "A second number for the patient."),
+    Column("carer_name", "text", "The patient's carer or guardian."),
+    Column("carer_phone", "text", "The carer's or guardian's number."),
+    Column("admitted", "flag", "The patient is staying in hospital."),
 )
 NAMES = [column.name for column in COLUMNS]
 TIMES = [column.name for column in COLUMNS if column.kind == "time"]

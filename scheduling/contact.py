@@ -1,5 +1,7 @@
 """Stopping calls to a patient, and allowing them again."""
 
+from datetime import datetime
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -8,10 +10,10 @@ from scheduling.ingest.records import rows_from_records
 from scheduling.models import Batch, OptOut, Patient
 
 
-def opt_out(patient: Patient, *, by: str) -> None:
+def opt_out(patient: Patient, *, by: str, at: datetime | None = None) -> None:
     # On every record, so that it outlasts a merge being undone.
     OptOut.objects.bulk_create(
-        OptOut(patient=record, known_from=timezone.now(), taken_by=by)
+        OptOut(patient=record, known_from=at or timezone.now(), taken_by=by)
         for record in patient.records()
     )
 

@@ -1,5 +1,32 @@
-from interventions.models.calls import Answer, Intervention
+from interventions.models.calls import Answer, Barrier, Intervention
+from interventions.models.follow_ups import FollowUp
+from interventions.models.list_changes import ListChange
 from interventions.models.lists import Decision, Run, WorkItem
+from interventions.models.pages import (
+    Dashboard,
+    DaySheet,
+    GettingStarted,
+    MonthlyReport,
+    PatientSearch,
+    Rebooking,
+)
 from interventions.models.teams import ClinicRules, Team
 
-__all__ = ["Answer", "ClinicRules", "Decision", "Intervention", "Run", "Team", "WorkItem"]
+__all__ = [
+    "Answer",
+    "Barrier",
+    "ClinicRules",
+    "Dashboard",
+    "DaySheet",
+    "Decision",
+    "FollowUp",
+    "GettingStarted",
+    "Intervention",
+    "ListChange",
+    "MonthlyReport",
+    "PatientSearch",
+    "Rebooking",
+    "Run",
+    "Team",
+    "WorkItem",
+]

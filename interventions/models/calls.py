@@ -1,53 +1,67 @@
-from datetime import timedelta
-from typing import Self
+from typing import Any, Self
+from uuid import uuid4
 
 from django.conf import settings
 from django.db import models
-from django.utils import timezone
+from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext_lazy as _
 
 from interventions.models.lists import WorkItem
-from scheduling.models import Appointment
-from scheduling.statuses import Status
+from scheduling.models import Appointment, Clinic, Patient
 
-REQUEST_OVERDUE_AFTER = timedelta(hours=24)
+
+class InterventionQuerySet(models.QuerySet["Intervention"]):
+    def standing(self) -> Self:
+        return self.filter(undone_at=None)
+
+    def visible_to(self, user: Any) -> Self:
+        """A note can be about any of a call's clinics, so it takes access to all of them."""
+        clinics = Intervention.clinics.through.objects.filter(intervention=OuterRef("pk"))
+        return self.filter(~Exists(clinics.exclude(clinic__in=Clinic.objects.visible_to(user))))
 
 
 class Intervention(models.Model):
-    """One attempt to reach a patient. Attempts are added, never changed."""
+    """One call with a patient, or one attempt at it. Undoing it marks it, and removes nothing."""
 
     class Result(models.TextChoices):
         REACHED = "reached", _("Reached")
+        CALL_BACK = "call_back", _("Call back")
         VOICEMAIL = "voicemail", _("Left a voicemail")
         NO_ANSWER = "no_answer", _("No answer")
         WRONG_NUMBER = "wrong_number", _("Wrong number")
 
-    item = models.ForeignKey(WorkItem, models.CASCADE, related_name="interventions", db_index=False)
-    attempt = models.PositiveSmallIntegerField(_("attempt"))
+    # Made with the form, so that a form sent twice counts once.
+    key = models.UUIDField(unique=True, default=uuid4, editable=False)
+    patient = models.ForeignKey(Patient, models.CASCADE, related_name="interventions")
+    clinics = models.ManyToManyField(Clinic, related_name="+")
+    # Null for a patient who was on no list, such as one who rang back or is being rebooked.
+    item = models.ForeignKey(WorkItem, models.CASCADE, null=True, related_name="interventions")
+    is_inbound = models.BooleanField(_("they rang us"), default=False)
     result = models.CharField(_("result"), max_length=20, choices=Result)
     phone = models.CharField(_("number"), max_length=200, blank=True)
+    call_back_at = models.DateTimeField(_("call back at"), null=True)
     note = models.TextField(_("note"), blank=True)
-    made_at = models.DateTimeField(_("when"))
+    # When the caller claimed the patient, if they did.
+    started_at = models.DateTimeField(_("started"), null=True)
+    made_at = models.DateTimeField(_("when"), db_index=True)
     made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    undone_at = models.DateTimeField(_("undone"), null=True)
+
+    objects = InterventionQuerySet.as_manager()
 
     class Meta:
-        ordering = ["made_at"]
+        ordering = ["made_at", "pk"]
         verbose_name = _("call")
         constraints = [
-            models.UniqueConstraint(fields=["item", "attempt"], name="attempt_is_recorded_once")
+            models.CheckConstraint(
+                condition=Q(result="call_back", call_back_at__isnull=False)
+                | (~Q(result="call_back") & Q(call_back_at=None)),
+                name="call_back_has_a_time",
+            )
         ]
 
     def __str__(self) -> str:
         return self.get_result_display()
-
-
-class AnswerQuerySet(models.QuerySet["Answer"]):
-    def requests(self) -> Self:
-        return self.filter(kind__in=[Answer.Kind.MOVE, Answer.Kind.CANCEL])
-
-    def open_requests(self) -> Self:
-        """The source owns the diary, so a request is open until the source changes the booking."""
-        return self.requests().filter(appointment__status=Status.BOOKED)
 
 
 class Answer(models.Model):
@@ -56,15 +70,13 @@ class Answer(models.Model):
     class Kind(models.TextChoices):
         CONFIRMED = "confirmed", _("Confirmed")
         MOVE = "move", _("Wants to move")
-        CANCEL = "cancel", _("Wants to cancel")
+        CANCEL = "cancel", _("Cancelled")
 
     intervention = models.ForeignKey(
         Intervention, models.CASCADE, related_name="answers", db_index=False
     )
     appointment = models.ForeignKey(Appointment, models.CASCADE, related_name="answers")
     kind = models.CharField(_("answer"), max_length=20, choices=Kind)
-
-    objects = AnswerQuerySet.as_manager()
 
     class Meta:
         constraints = [
@@ -76,6 +88,34 @@ class Answer(models.Model):
     def __str__(self) -> str:
         return self.get_kind_display()
 
-    @property
-    def is_overdue(self) -> bool:
-        return timezone.now() - self.intervention.made_at > REQUEST_OVERDUE_AFTER
+
+class Barrier(models.Model):
+    """Something that a patient said makes it hard to come, and what was done about it."""
+
+    class Kind(models.TextChoices):
+        TRANSPORT = "transport", _("Transport")
+        INTERPRETER = "interpreter", _("Interpreter")
+        COST = "cost", _("Cost")
+        CHILDCARE = "childcare", _("Childcare")
+        ACCESS = "access", _("Access")
+
+    class Help(models.TextChoices):
+        NONE = "none", _("Mentioned")
+        GIVEN = "given", _("Help given")
+        PROMISED = "promised", _("Help promised")
+
+    intervention = models.ForeignKey(
+        Intervention, models.CASCADE, related_name="barriers", db_index=False
+    )
+    kind = models.CharField(_("barrier"), max_length=20, choices=Kind)
+    help = models.CharField(_("help"), max_length=20, choices=Help)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["intervention", "kind"], name="call_names_a_barrier_once"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()}: {self.get_help_display().lower()}"

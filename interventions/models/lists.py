@@ -16,6 +16,10 @@ class RunQuerySet(models.QuerySet["Run"]):
     def published(self) -> Self:
         return self.filter(published_at__isnull=False)
 
+    def latest_list(self) -> "Run | None":
+        """Among one team's runs, the one that callers work from."""
+        return self.published().filter(is_replay=False).order_by("date").last()
+
 
 class Run(models.Model):
     """One team's night. Its list exists whole, once `published_at` is set, or not at all."""
@@ -62,9 +66,12 @@ class Run(models.Model):
 class WorkItemQuerySet(models.QuerySet["WorkItem"]):
     def visible_to(self, user: Any) -> Self:
         """By the clinics of its own visits, because a clinic can change teams."""
-        theirs = Decision.objects.filter(item=OuterRef("pk"))
-        hidden = theirs.exclude(appointment__clinic__in=Clinic.objects.visible_to(user))
-        return self.filter(~Exists(hidden))
+        this = self.model.objects.filter(pk=OuterRef("pk"))
+        hidden = Clinic.objects.exclude(pk__in=Clinic.objects.visible_to(user))
+        return self.filter(
+            ~Exists(this.filter(decisions__appointment__clinic__in=hidden)),
+            ~Exists(this.filter(changes__appointment__clinic__in=hidden)),
+        )
 
     def unfinished(self) -> Self:
         return self.filter(state__in=[WorkItem.State.OPEN, WorkItem.State.CLAIMED])
@@ -84,6 +91,7 @@ class WorkItem(models.Model):
         CLAIMED = "claimed", _("Being called")
         DONE = "done", _("Done")
         EXPIRED = "expired", _("Expired")
+        REMOVED = "removed", _("Taken off")
         REPLAY = "replay", _("Replay")
 
     team = models.ForeignKey(Team, models.PROTECT, related_name="items", db_index=False)
@@ -95,6 +103,7 @@ class WorkItem(models.Model):
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
     claimed_until = models.DateTimeField(null=True)
+    # Calls recorded and not undone.
     attempts = models.PositiveSmallIntegerField(_("attempts"), default=0)
     retry_at = models.DateTimeField(_("try again from"), null=True)
 

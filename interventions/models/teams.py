@@ -7,8 +7,15 @@ from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from interventions.queues import Queue
+from interventions.scripts import (
+    CALL_SCRIPT,
+    VOICEMAIL_SCRIPT,
+    validate_call_script,
+    validate_voicemail_script,
+)
 from scheduling.clock import local_date
-from scheduling.models import Clinic, VisitType
+from scheduling.models import Clinic, Provider, VisitType
 from scheduling.places import default_zone, zone_choices
 from scheduling.working_days import WorkingDays
 
@@ -75,6 +82,12 @@ class Team(models.Model):
     def today(self) -> date:
         return local_date(timezone.now(), self.timezone)
 
+    def capacity_on(self, day: date) -> dict[str, int]:
+        return {
+            Queue.OUTREACH: self.outreach_capacity,
+            Queue.INVESTIGATE: self.investigate_capacity,
+        }
+
     def clinics(self) -> models.QuerySet[Clinic]:
         return Clinic.objects.filter(rules__team=self)
 
@@ -108,6 +121,15 @@ class ClinicRules(models.Model):
     excluded_visit_types = models.ManyToManyField(
         VisitType, blank=True, related_name="+", verbose_name=_("visit types never called")
     )
+    excluded_providers = models.ManyToManyField(
+        Provider, blank=True, related_name="+", verbose_name=_("providers never called for")
+    )
+    skips_video = models.BooleanField(_("do not call about video or phone visits"), default=False)
+    skips_admitted = models.BooleanField(_("do not call patients in hospital"), default=True)
+    call_script = models.TextField(_("script"), blank=True, validators=[validate_call_script])
+    voicemail_script = models.TextField(
+        _("voicemail script"), blank=True, validators=[validate_voicemail_script]
+    )
 
     class Meta:
         ordering = ["clinic__name"]
@@ -122,3 +144,7 @@ class ClinicRules(models.Model):
 
     def __str__(self) -> str:
         return str(self.clinic)
+
+    def scripts(self) -> tuple[str, str]:
+        """For the call and for a voicemail."""
+        return str(self.call_script or CALL_SCRIPT), str(self.voicemail_script or VOICEMAIL_SCRIPT)

@@ -1,12 +1,15 @@
 """What the three apps' admin pages share."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar
 
 from django.contrib import admin
+from django.contrib.auth.decorators import permission_required
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.template.response import TemplateResponse
+from django.urls import URLPattern, path
 from unfold.admin import ModelAdmin
 from unfold.paginator import InfinitePaginator
 
@@ -62,6 +65,21 @@ class SystemWideAdmin(ShowupAdmin):
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         sees_all = request.user.has_perm("scheduling.see_every_clinic")
         return sees_all and bool(super().has_view_permission(request, obj))
+
+
+class PageAdmin(ReadOnly, ShowupAdmin):
+    """Has pages of our own in place of the usual list and form. All take the view permission."""
+
+    # Each page's route, view and name. The menu opens the one named "changelist".
+    pages: ClassVar[list[tuple[str, Callable[..., Any], str]]]
+
+    def get_urls(self) -> list[URLPattern]:
+        app, model = self.opts.app_label, self.opts.model_name
+        may_view = permission_required(f"{app}.view_{model}", raise_exception=True)
+        return [
+            path(route, self.admin_site.admin_view(may_view(view)), name=f"{app}_{model}_{name}")
+            for route, view, name in self.pages
+        ]
 
 
 class VisibleClinicFilter(admin.RelatedFieldListFilter):

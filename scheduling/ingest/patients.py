@@ -7,17 +7,22 @@ from scheduling import bulk
 from scheduling.clock import ALWAYS, INSTANT
 from scheduling.ingest.timing import Timing
 from scheduling.models import Appointment, Batch, EngagementEvent, Patient, PatientRevision
+from scheduling.models.patients import PHONES
 
 DATED = [
     *("birth_date", "sex", "language", "interpreter", "insurance", "postcode"),
-    *("ethnicity", "deprivation", "household_id", "usual_provider", "deceased", "do_not_contact"),
+    *("ethnicity", "deprivation", "household_id", "usual_provider"),
+    *("admitted", "deceased", "do_not_contact"),
 ]
 # Each new time in one of these columns is an event. The patient's record keeps the latest.
 EVENTS = {
     "portal_login_at": EngagementEvent.Kind.PORTAL_LOGIN,
     "bounced_at": EngagementEvent.Kind.BOUNCED,
 }
-DETAILS = ["record_number", "given_name", "family_name", "phone", "email", *DATED, *EVENTS]
+DETAILS = [
+    *("record_number", "given_name", "family_name", "carer_name", "email"),
+    *(*PHONES, *DATED, *EVENTS),
+]
 # These stop contact. A yes is believed from any row, however old, and even if it is rejected.
 # A no lifts it only if it is dated after we heard the yes.
 STOPS = ["deceased", "do_not_contact"]

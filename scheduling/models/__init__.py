@@ -1,4 +1,5 @@
 from scheduling.models.appointments import Appointment, AppointmentRevision, Outcome
+from scheduling.models.audit import AuditEntry
 from scheduling.models.batches import Batch, Rejection
 from scheduling.models.clinics import Clinic, ClinicCode, Closure, Provider, Specialty, VisitType
 from scheduling.models.engagement import EngagementEvent
@@ -9,6 +10,7 @@ __all__ = [
     "ApiKey",
     "Appointment",
     "AppointmentRevision",
+    "AuditEntry",
     "Batch",
     "Clinic",
     "ClinicCode",

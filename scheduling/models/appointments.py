@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Self
 from zoneinfo import ZoneInfo
 
@@ -7,6 +7,7 @@ from django.db.models import FilteredRelation, Q
 from django.utils.formats import date_format, time_format
 from django.utils.translation import gettext_lazy as _
 
+from scheduling.clock import ALWAYS
 from scheduling.models.batches import Batch
 from scheduling.models.clinics import Clinic, Provider, VisitType
 from scheduling.models.facts import UNCHECKED, Fact
@@ -110,6 +111,11 @@ class Appointment(Booking):
 
     def local(self, instant: datetime) -> datetime:
         return instant.astimezone(ZoneInfo(self.clinic.timezone))
+
+    @property
+    def order(self) -> tuple[date, datetime, int]:
+        """Soonest first. A visit with no time of day comes first on its day."""
+        return self.day, self.start or ALWAYS, self.pk
 
     @property
     def when(self) -> str:

@@ -1,3 +1,5 @@
+from typing import Self
+
 from django.db import models
 from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
@@ -6,10 +8,13 @@ from scheduling.models.sources import Source
 
 
 class BatchQuerySet(models.QuerySet["Batch"]):
+    def feeds(self) -> Self:
+        """Finished deliveries from a source itself of which anything was accepted."""
+        finished = self.exclude(channel=Batch.Channel.ADMIN).exclude(finished_at=None)
+        return finished.exclude(rejected=F("rows"))
+
     def last_feed(self) -> "Batch | None":
-        """The latest finished delivery from a source itself of which anything was accepted."""
-        feeds = self.exclude(channel=Batch.Channel.ADMIN).exclude(finished_at=None)
-        return feeds.exclude(rejected=F("rows")).order_by("progressed_at").last()
+        return self.feeds().order_by("progressed_at").last()
 
 
 class Batch(models.Model):

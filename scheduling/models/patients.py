@@ -8,6 +8,8 @@ from scheduling.models.batches import Batch
 from scheduling.models.facts import UNCHECKED, Fact
 from scheduling.models.sources import Source
 
+PHONES = ("phone", "other_phone", "carer_phone")
+
 
 class DatedDetails(models.Model):
     """The details that can feed a score or decide who may be called."""
@@ -22,6 +24,7 @@ class DatedDetails(models.Model):
     deprivation = models.PositiveSmallIntegerField(_("deprivation decile"), null=True, blank=True)
     household_id = models.CharField(_("household id"), max_length=200, blank=True)
     usual_provider = models.CharField(_("usual provider"), max_length=200, blank=True)
+    admitted = models.BooleanField(_("in hospital"), null=True, blank=True)
     deceased = models.BooleanField(_("deceased"), null=True, blank=True)
     do_not_contact = models.BooleanField(_("do not contact"), null=True, blank=True)
 
@@ -48,6 +51,9 @@ class Patient(DatedDetails):
     given_name = models.CharField(_("given name"), max_length=200, blank=True)
     family_name = models.CharField(_("family name"), max_length=200, blank=True)
     phone = models.CharField(_("phone"), max_length=200, blank=True)
+    other_phone = models.CharField(_("other phone"), max_length=200, blank=True)
+    carer_name = models.CharField(_("carer or guardian"), max_length=200, blank=True)
+    carer_phone = models.CharField(_("carer's phone"), max_length=200, blank=True)
     email = models.CharField(_("e-mail"), max_length=200, blank=True)
     portal_login_at = models.DateTimeField(_("last portal login"), null=True, blank=True)
     bounced_at = models.DateTimeField(_("last failed message"), null=True, blank=True)

@@ -1,7 +1,8 @@
 import pytest
 
-from interventions.calls import Call, CannotCall, claim, claim_next, record_call, release
-from interventions.models import Answer, Intervention, WorkItem
+from interventions.calls import Call, record_call
+from interventions.claims import CannotCall, claim, claim_next, release
+from interventions.models import FollowUp, Intervention, WorkItem
 from tests.clinic import appointment, decisions, listed, night, rules, send, staff, team, visit
 from tests.processes import together
 
@@ -32,13 +33,13 @@ def test_callers_get_different_patients_and_an_abandoned_claim_expires(run, cloc
     clock.advance(minutes=16)
     assert next_for(run, cy) == "p1"
     with pytest.raises(CannotCall, match="c is calling"):
-        record_call(item(), Call(1, "no_answer"), by=ann)
+        record_call(item(), Call("no_answer"), by=ann)
 
 
 def test_a_call_that_outlasts_its_claim_is_still_recorded(run, clock):
     claim(item(), by=(caller := staff()))
     clock.advance(minutes=40)
-    assert record_call(item(), Call(1, "reached", note="Long call"), by=caller).made_by == caller
+    assert record_call(item(), Call("reached", note="Long call"), by=caller).made_by == caller
 
 
 def test_a_caller_holds_one_patient_and_can_put_only_their_own_back(run):
@@ -86,10 +87,10 @@ def test_news_takes_a_patient_off_the_list_at_once_and_stops_the_call(run, news,
 
 def test_no_answer_comes_back_later_up_to_the_limit(run, clock):
     caller = staff()
-    record_call(item("p2"), Call(1, "wrong_number"), by=caller)
-    for attempt in (1, 2, 3):
+    record_call(item("p2"), Call("wrong_number"), by=caller)
+    for _ in range(3):
         assert next_for(run, caller) == "p1"
-        record_call(item(), Call(attempt, "no_answer"), by=caller)
+        record_call(item(), Call("no_answer"), by=caller)
         assert next_for(run, caller) is None
         clock.advance(hours=2)
     assert next_for(run, caller) is None
@@ -98,16 +99,16 @@ def test_no_answer_comes_back_later_up_to_the_limit(run, clock):
 
 
 def test_a_result_sent_twice_counts_once(run):
-    record_call(item(), Call(1, "no_answer"), by=(caller := staff()))
+    record_call(item(), call := Call("no_answer"), by=(caller := staff()))
     with pytest.raises(CannotCall, match="already been recorded"):
-        record_call(item(), Call(1, "no_answer"), by=caller)
+        record_call(item(), call, by=caller)
     assert Intervention.objects.count() == 1
 
 
 def test_reaching_a_patient_starts_a_cool_down_for_that_team_only(run, clock):
     south = night("South")
-    record_call(item(), Call(1, "reached", {appointment(): "confirmed"}), by=(caller := staff()))
-    record_call(item("p2"), Call(1, "no_answer"), by=caller)
+    record_call(item(), Call("reached", {appointment(): "confirmed"}), by=(caller := staff()))
+    record_call(item("p2"), Call("no_answer"), by=caller)
     assert listed(south) == ["p1"]
     send(visit("new", start="2027-03-16 10:00"))
     clock.advance(days=1)
@@ -116,22 +117,22 @@ def test_reaching_a_patient_starts_a_cool_down_for_that_team_only(run, clock):
 
 def test_a_cancellation_taken_by_a_caller_is_a_request_until_the_source_agrees(run, clock):
     team(cooldown_days=0)
-    record_call(item(), Call(1, "reached", {appointment(): "cancel"}), by=staff())
-    assert not Answer.objects.open_requests().get().is_overdue
+    record_call(item(), Call("reached", {appointment(): "cancel"}), by=staff())
+    assert not FollowUp.objects.open().get().is_overdue
 
     clock.advance(hours=25)
     send(visit(start=MONDAY))
     assert decisions(night())["a1"] == "change_requested"
     assert appointment().status == "booked"
-    assert Answer.objects.open_requests().get().is_overdue
+    assert FollowUp.objects.open().get().is_overdue
 
     send(visit(start=MONDAY, status="cancelled"))
-    assert not Answer.objects.open_requests().exists()
+    assert not FollowUp.objects.open().exists()
 
 
 def test_an_opt_out_holds_for_every_team_whatever_an_import_says(run):
     south = night("South")
-    record_call(item(), Call(1, "reached", do_not_call_again=True), by=staff())
+    record_call(item(), Call("reached", do_not_call_again=True), by=staff())
     send(visit(start=MONDAY, phone="0456", do_not_contact=False))
     assert listed(south) == []
 
@@ -143,16 +144,16 @@ def test_a_clinic_that_joins_another_team_leaves_the_old_list(run):
 
 def test_an_opt_out_stands_even_if_the_call_is_too_late_to_record(run):
     stale = item()
-    record_call(item(), Call(1, "no_answer"), by=staff("b"))
+    claim(item(), by=staff("b"))
     with pytest.raises(CannotCall):
-        record_call(stale, Call(1, "reached", do_not_call_again=True), by=staff("a"))
+        record_call(stale, Call("reached", do_not_call_again=True), by=staff("a"))
     assert listed(run) == ["p2"]
 
 
 def test_a_wrong_number_is_not_listed_again_until_it_changes(run):
     send(visit(start=MONDAY, phone="0123"))
     south = night("South")
-    record_call(item(), Call(1, "wrong_number"), by=staff())
+    record_call(item(), Call("wrong_number", phone="0123"), by=staff())
     assert listed(south) == []
     send(visit(start=MONDAY, phone="0456"))
     assert listed(south) == ["p1"]

@@ -4,7 +4,8 @@ import pytest
 from django.core.management import CommandError
 
 from interventions import publishing
-from interventions.calls import Call, CannotCall, claim, record_call
+from interventions.calls import Call, record_call
+from interventions.claims import CannotCall, claim
 from interventions.models import Decision, Run, WorkItem
 from interventions.windows import window_for
 from risk.models import Score
@@ -128,7 +129,7 @@ class TestRepeats:
         send(visit(), visit("a2", "p2"))
         first, caller = command("nightly", "--json"), staff()
         done, held = WorkItem.objects.order_by("pk")
-        record_call(done, Call(1, "reached", {appointment(): "confirmed"}), by=caller)
+        record_call(done, Call("reached", {appointment(): "confirmed"}), by=caller)
         claim(held, by=caller)
         before = row_counts(), list(WorkItem.objects.order_by("pk").values())
         assert command("nightly", "--json") == first
@@ -179,7 +180,7 @@ class TestFromNightToNight:
         send(visit(start=FRIDAY), visit("a2", "p2", FRIDAY))
         team(outreach_capacity=2)
         night()
-        record_call(WorkItem.objects.get(patient=patient("p2")), Call(1, "no_answer"), by=staff())
+        record_call(WorkItem.objects.get(patient=patient("p2")), Call("no_answer"), by=staff())
         send(
             *(
                 row

@@ -38,10 +38,10 @@ ACCESS = {
     "risk.riskmodel": (False, True),
     "risk.training": (False, True),
     "scheduling.apikey": (False, True),
-    "scheduling.appointment": (True, True),
+    "scheduling.appointment": (False, True),
     "scheduling.batch": (False, True),
     "scheduling.clinic": (False, True),
-    "scheduling.patient": (True, True),
+    "scheduling.patient": (False, True),
     "scheduling.patientmerge": (False, True),
     "scheduling.rejection": (False, True),
     "scheduling.source": (False, True),
@@ -53,7 +53,7 @@ ACCESS = {
 def caller(client, clock):
     send(visit(family_name="Ashwick"), visit("a2", "p2", clinic="South", family_name="Southern"))
     command("nightly")
-    client.force_login(staff())
+    client.force_login(staff(role="Supervisor"))
     return client
 
 
@@ -164,7 +164,7 @@ def test_queries_do_not_grow_with_the_list(caller):
     def queries():
         for item in WorkItem.objects.filter(attempts=0, team=team()):
             answers = {item.decisions.get().appointment: "move"}
-            record_call(item, Call(1, "reached", answers), by=user)
+            record_call(item, Call("reached", answers), by=user)
         with CaptureQueriesContext(connection) as captured:
             caller.get(WORKLIST)
         return len(captured)
@@ -211,7 +211,8 @@ def test_an_administrator_merges_and_separates_patients(administrator):
     assert patient().records().count() == 1
 
 
-def test_only_an_administrator_can_lift_an_opt_out(caller):
+def test_a_caller_can_not_lift_an_opt_out(caller):
+    caller.force_login(staff("plain"))
     caller.post(card(), {"attempt": 1, "result": "reached", "do_not_call_again": "on"})
     action = (
         "/admin/scheduling/patient/",
@@ -245,14 +246,14 @@ def test_a_team_or_date_with_no_run_says_so(caller):
 def test_calls_stay_with_their_clinic_when_it_changes_teams(caller, clock):
     own, other = team("South"), staff("other")
     record_call(
-        WorkItem.objects.get(team=own), Call(1, "reached", {appointment("a2"): "cancel"}), by=other
+        WorkItem.objects.get(team=own), Call("reached", {appointment("a2"): "cancel"}), by=other
     )
     send(visit("a3", "p3", "2027-03-12 10:00", clinic="South", family_name="Southerner"))
     rules("South", team=team())
     night()
-    record_call(WorkItem.objects.get(patient=patient("p3")), Call(1, "wrong_number"), by=other)
+    record_call(WorkItem.objects.get(patient=patient("p3")), Call("wrong_number"), by=other)
     caller.force_login(staff("both", clinics=("North", "South")))
-    assert "wants to cancel" in caller.get(WORKLIST).text
+    assert "enter the cancellation" in caller.get(WORKLIST).text
 
     rules("South", team=own)
     caller.force_login(staff("north"))

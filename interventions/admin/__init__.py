@@ -1,0 +1,3 @@
+from interventions.admin import calling, runs, teams
+
+__all__ = ["calling", "runs", "teams"]

@@ -1,0 +1,45 @@
+"""What a caller says. Each clinic can reword it."""
+
+import re
+from collections.abc import Collection, Mapping
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext_lazy as _
+
+BLANK = re.compile(r"\{([^{}]*)\}")
+CALL_BLANKS = ("patient", "caller", "clinic", "when", "phone")
+# Anyone may hear a voicemail, so it can't be made to say who, where or when.
+VOICEMAIL_BLANKS = ("caller", "phone")
+
+CALL_SCRIPT = _(
+    "Hello, may I speak to {patient}? Could you confirm your date of birth for me?\n"
+    "Thank you. This is {caller} from {clinic}. We are looking forward to seeing you on {when}. "
+    "Does that time still work for you?\n"
+    "Is there anything that could make it hard to come? We may be able to help, "
+    "and it is easy to change the time."
+)
+VOICEMAIL_SCRIPT = _(
+    "Hello, this is {caller}. Please ring me back on {phone} when you have a moment. "
+    "It is nothing to worry about. Thank you."
+)
+
+
+def fill(script: str, blanks: Mapping[str, str]) -> str:
+    return BLANK.sub(lambda found: blanks.get(found[1]) or "…", script)
+
+
+def validate_call_script(script: str) -> None:
+    _refuse_other_blanks(script, CALL_BLANKS)
+
+
+def validate_voicemail_script(script: str) -> None:
+    _refuse_other_blanks(script, VOICEMAIL_BLANKS)
+
+
+def _refuse_other_blanks(script: str, allowed: Collection[str]) -> None:
+    for name in BLANK.findall(script):
+        if name not in allowed:
+            raise ValidationError(
+                _("%(blank)s can't be used here. You can use: %(allowed)s."),
+                params={"blank": f"{{{name}}}", "allowed": ", ".join(f"{{{n}}}" for n in allowed)},
+            )
