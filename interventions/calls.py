@@ -24,6 +24,10 @@ State, Result = WorkItem.State, Intervention.Result
 UNANSWERED = (Result.NO_ANSWER, Result.VOICEMAIL)
 
 
+class AlreadyRecorded(Exception):
+    """The same form was sent again, as a double click does."""
+
+
 @dataclass(frozen=True)
 class Call:
     result: str
@@ -48,7 +52,7 @@ def record_call(item: WorkItem, call: Call, *, by: AbstractBaseUser) -> Interven
     try:
         return _record_attempt(item, call, by)
     except CannotCall:
-        if call.do_not_call_again and not Intervention.objects.filter(key=call.key).exists():
+        if call.do_not_call_again:
             opt_out(item.patient, by=by.get_username())
         raise
 
@@ -64,13 +68,8 @@ def record_unlisted_call(
 def undoable_call(by: AbstractBaseUser) -> Intervention | None:
     """The caller's latest call, while it is recent."""
     recent = Intervention.objects.filter(made_by=by.pk, made_at__gt=timezone.now() - UNDO_WITHIN)
-    latest = recent.select_related("patient").last()
+    latest = recent.visible_to(by).select_related("patient").last()
     return None if not latest or latest.undone_at else latest
-
-
-def may_undo(call: Intervention, by: AbstractBaseUser) -> bool:
-    is_recent = call.made_at > timezone.now() - UNDO_WITHIN
-    return call.made_by_id == by.pk and is_recent and not call.undone_at
 
 
 @transaction.atomic
@@ -78,9 +77,8 @@ def undo_call(call: Intervention, *, by: AbstractBaseUser) -> None:
     """Takes back all that the call set going, and puts the patient back on their list."""
     item = WorkItem.objects.select_for_update(no_key=True).filter(pk=call.item_id or 0).first()
     records = _lock(call.patient).records()
-    call.refresh_from_db()
-    if not may_undo(call, by):
-        raise CannotCall(_("Only your own calls of the last hour can be undone."))
+    if call != undoable_call(by):
+        raise CannotCall(_("Only your own last call can be undone, within an hour."))
     if Intervention.objects.standing().filter(patient__in=records).last() != call:
         raise CannotCall(_("There has been another call with this patient since."))
     if call.follow_ups.exclude(closed_at=None).exists():
@@ -108,8 +106,9 @@ def undo_call(call: Intervention, *, by: AbstractBaseUser) -> None:
 @transaction.atomic
 def _record_attempt(item: WorkItem, call: Call, by: AbstractBaseUser) -> Intervention:
     item = WorkItem.objects.select_for_update(no_key=True).get(pk=item.pk)
+    _refuse_repeat(call)
     if item.state == State.DONE:
-        raise CannotCall(_("A result for this call has already been recorded."))
+        raise CannotCall(_("Another result for this patient has been recorded meanwhile."))
     if item.caller and item.caller != by:
         raise CannotCall(_("%s is calling this patient now.") % item.caller)
 
@@ -137,8 +136,7 @@ def _record(
     started_at: datetime | None = None,
 ) -> Intervention:
     _lock(patient)
-    if Intervention.objects.filter(key=call.key).exists():
-        raise CannotCall(_("A result for this call has already been recorded."))
+    _refuse_repeat(call)
     intervention = Intervention.objects.create(
         key=call.key,
         patient=patient,
@@ -211,6 +209,11 @@ def _reopen(item: WorkItem) -> None:
         is_current = item.run == item.team.runs.latest_list()
         waits_already = item.team.items.unfinished().filter(patient=item.patient).exists()
         this_item.set_down(State.OPEN if is_current and not waits_already else State.EXPIRED)
+
+
+def _refuse_repeat(call: Call) -> None:
+    if Intervention.objects.filter(key=call.key).exists():
+        raise AlreadyRecorded
 
 
 def _lock(patient: Patient) -> Patient:

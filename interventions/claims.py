@@ -1,10 +1,11 @@
 """Gives each patient to one caller at a time."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 from django.contrib.auth.models import AbstractBaseUser
 from django.db import IntegrityError, transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -44,13 +45,15 @@ def claim(item: WorkItem, *, by: AbstractBaseUser) -> None:
     claims.filter(claimed_by=by.pk).exclude(pk=item.pk).set_down(State.OPEN)
 
 
-def claim_next(run: Run, queue: str, *, by: AbstractBaseUser) -> WorkItem | None:
-    for entry in entries_of(run):
-        if entry.queue == queue and entry.is_ready:
-            try:
-                claim(entry.item, by=by)
-            except CannotCall:
-                continue
+def claim_next(
+    run: Run, queue: str, among: QuerySet[WorkItem] | None = None, *, by: AbstractBaseUser
+) -> WorkItem | None:
+    """Whoever they hold already, then a call back that is due, this queue, and the other one."""
+    waiting = [e for e in entries_of(run, among) if e.is_ready or e.item.caller == by]
+    waiting.sort(key=lambda e: (e.item.caller != by, not e.is_owed_a_call, e.queue != queue))
+    for entry in waiting:
+        with suppress(CannotCall):
+            claim(entry.item, by=by)
             return entry.item
     return None
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import reduce
 from operator import or_
 
-from django.db.models import BigIntegerField, Case, Exists, OuterRef, Q, QuerySet, Value, When
+from django.db.models import BigIntegerField, Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce
 
 from interventions.models import (
@@ -33,25 +33,35 @@ from scheduling.statuses import Status
 
 Rules = dict[Reason, Q | Exists]
 VISIT = OuterRef("pk")
+PERSON = Coalesce("patient__survivor", "patient", output_field=BigIntegerField())
 
 
 def with_exclusion(appointments: Iterable[int], team: Team, moment: datetime) -> QuerySet:
     """Annotates each with its `person`, and the `exclusion` that applied then, or else null."""
 
-    def cases(rules: Rules) -> list[When]:
-        return [When(rule, then=Value(reason.value)) for reason, rule in rules.items()]
-
     added = _list_changes(moment).filter(
         kind=ListChange.Kind.ADDED, item__in=team.items.unfinished()
     )
     return Appointment.objects.filter(Among("pk", appointments)).annotate(
-        person=Coalesce("patient__survivor", "patient", output_field=BigIntegerField()),
+        person=PERSON,
         exclusion=Case(
-            *cases(_firm_rules(team, moment)),
+            *_cases(_stops(moment)),
+            *_cases(_firm_rules(team, moment)),
             When(Exists(added), then=None),
-            *cases(_rules_that_staff_can_overrule(team, moment)),
+            *_cases(_rules_that_staff_can_overrule(team, moment)),
         ),
     )
+
+
+def contactable(visits: QuerySet[Appointment], moment: datetime) -> QuerySet[Appointment]:
+    """Those whose patient is alive and has not opted out, whatever the call would be about."""
+    return visits.annotate(person=PERSON, stop=Case(*_cases(_stops(moment)))).filter(stop=None)
+
+
+def contact_stop(patient: Patient, moment: datetime) -> Reason | None:
+    person = Patient.objects.filter(pk=patient.person_id).annotate(person=F("pk"))
+    stop = person.values_list(Case(*_cases(_stops(moment))), flat=True).get()
+    return Reason(stop) if stop else None
 
 
 def promised(team: Team, moment: datetime) -> list[int]:
@@ -72,8 +82,20 @@ def promised(team: Team, moment: datetime) -> list[int]:
     return sorted({item for item, visit in visits if visit in eligible})
 
 
-def _firm_rules(team: Team, moment: datetime) -> Rules:
+def _cases(rules: Rules) -> list[When]:
+    return [When(rule, then=Value(reason.value)) for reason, rule in rules.items()]
+
+
+def _stops(moment: datetime) -> Rules:
     details = PatientRevision.objects.known_at(moment)
+    return {
+        Reason.DECEASED: _of_any_record(details.filter(deceased=True)),
+        Reason.OPTED_OUT: _of_any_record(details.filter(do_not_contact=True))
+        | _of_any_record(OptOut.objects.known_at(moment)),
+    }
+
+
+def _firm_rules(team: Team, moment: datetime) -> Rules:
     replacements = Appointment.objects.filter(
         ~Q(external_id=OuterRef("external_id")),
         rescheduled_from__gt="",
@@ -88,9 +110,6 @@ def _firm_rules(team: Team, moment: datetime) -> Rules:
         appointment=VISIT, kind=EngagementEvent.Kind.CONFIRMED, known_from__lt=moment
     )
     return {
-        Reason.DECEASED: _of_any_record(details.filter(deceased=True)),
-        Reason.OPTED_OUT: _of_any_record(details.filter(do_not_contact=True))
-        | _of_any_record(OptOut.objects.known_at(moment)),
         Reason.NOT_BOOKED: Exists(Outcome.objects.known_at(moment).filter(appointment=VISIT))
         | Exists(replacements),
         Reason.PAST: Q(day__lt=local_date(moment, team.timezone)) | Q(start__lt=moment),

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from interventions.eligibility import with_exclusion
 from interventions.models import ListChange, Team, WorkItem
+from interventions.models.list_changes import LONGEST_REASON
 from interventions.queues import Queue, Reason
 from interventions.worklists import entry_for
 from scheduling import audit
@@ -67,6 +68,8 @@ def settle_miss(visit: Appointment, reason: str, *, by: AbstractBaseUser) -> Non
 def _change(
     visit: Appointment, kind: str, reason: str, by: AbstractBaseUser, item: WorkItem | None = None
 ) -> ListChange:
+    if not 0 < len(reason := reason.replace("\0", "").strip()) <= LONGEST_REASON:
+        raise CannotChange(_("Give a reason, in up to %d characters.") % LONGEST_REASON)
     Appointment.objects.select_for_update(no_key=True).get(pk=visit.pk)
     now = timezone.now()
     visit.list_changes.filter(replaced_at=None).update(replaced_at=now)

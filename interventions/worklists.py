@@ -77,10 +77,13 @@ class Entry:
         return all(visit.exclusion == Reason.NOT_BOOKED for visit in self.visits)
 
     @property
+    def is_waiting(self) -> bool:
+        is_free = self.item.state in (State.OPEN, State.CLAIMED) and not self.item.caller
+        return is_free and bool(self.to_call_about)
+
+    @property
     def is_ready(self) -> bool:
-        item = self.item
-        waits = item.state in (State.OPEN, State.CLAIMED) and not item.caller
-        return waits and bool(self.to_call_about) and not item.is_resting
+        return self.is_waiting and not self.item.is_resting
 
     @property
     def last_call(self) -> Intervention | None:
@@ -128,7 +131,7 @@ def _entries(run: Run, wanted: QuerySet[WorkItem]) -> list[Entry]:
         for visit in visits[item.pk]:
             person, exclusion = people[visit.appointment.pk]
             # The source may since have given a visit to another patient.
-            is_theirs = person == (item.patient.survivor_id or item.patient_id)
+            is_theirs = person == item.patient.person_id
             visit.exclusion = exclusion if is_theirs else Reason.NOT_BOOKED
     return [Entry(item, visits[item.pk]) for item in items]
 

@@ -3,7 +3,7 @@ from typing import Any, Self
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Count, Exists, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -21,8 +21,14 @@ class FollowUpQuerySet(models.QuerySet["FollowUp"]):
     def visible_to(self, user: Any) -> Self:
         return self.filter(clinic__in=Clinic.objects.visible_to(user))
 
-    def requests(self) -> Self:
-        return self.exclude(appointment=None)
+    def with_note_for(self, user: Any) -> Self:
+        """Adds the call's `note`, unless the call was also about a clinic that is not theirs."""
+        call = Intervention.objects.visible_to(user).filter(pk=OuterRef("intervention"))
+        return self.annotate(note=Subquery(call.values("note")))
+
+    def tally(self) -> dict[str, int]:
+        is_overdue = Q(intervention__made_at__lt=timezone.now() - OVERDUE_AFTER)
+        return self.aggregate(all=Count("pk"), overdue=Count("pk", filter=is_overdue))
 
     def open(self) -> Self:
         """The source owns the diary, so it has the last word on a request.

@@ -6,6 +6,8 @@ from django.utils.translation import gettext_lazy as _
 from interventions.models.lists import WorkItem
 from scheduling.models import Appointment
 
+LONGEST_REASON = 300
+
 
 class ListChange(models.Model):
     """Staff overruled the night about one visit. For each visit, the latest change stands."""
@@ -18,7 +20,7 @@ class ListChange(models.Model):
     appointment = models.ForeignKey(Appointment, models.CASCADE, related_name="list_changes")
     item = models.ForeignKey(WorkItem, models.CASCADE, null=True, related_name="changes")
     kind = models.CharField(_("change"), max_length=10, choices=Kind)
-    reason = models.CharField(_("reason"), max_length=300)
+    reason = models.CharField(_("reason"), max_length=LONGEST_REASON)
     made_at = models.DateTimeField(_("when"))
     made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     replaced_at = models.DateTimeField(_("replaced"), null=True)

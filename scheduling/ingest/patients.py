@@ -6,8 +6,16 @@ from django.db.models import Max, Q, QuerySet
 from scheduling import bulk
 from scheduling.clock import ALWAYS, INSTANT
 from scheduling.ingest.timing import Timing
-from scheduling.models import Appointment, Batch, EngagementEvent, Patient, PatientRevision
+from scheduling.models import (
+    Appointment,
+    Batch,
+    EngagementEvent,
+    Patient,
+    PatientRevision,
+    SearchKey,
+)
 from scheduling.models.patients import PHONES
+from scheduling.search_keys import KEYED, keys_of
 
 DATED = [
     *("birth_date", "sex", "language", "interpreter", "insurance", "postcode"),
@@ -96,6 +104,7 @@ def update_patients(
     stopped_at = pl.when(stops).then(timing.now).otherwise("was_stopped_at")
     changes = touched.select(*DETAILS, id="patient_id", as_of=as_of, stopped_at=stopped_at)
     bulk.update(Patient, changes)
+    _rekey(latest.filter(differs(KEYED)))
     _revise(latest.filter(differs(DATED)), batch, timing)
 
     final = latest.select("patient_id", pl.col(DETAILS).name.prefix("final_"))
@@ -174,6 +183,7 @@ def _create(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFrame:
         stopped_at=pl.when(pl.any_horizontal(STOPS)).then(timing.now),
     )
     ids = patients.select(*KEY, patient_id=bulk.insert(Patient, patients))
+    bulk.insert(SearchKey, keys_of(patients.join(ids, KEY)))
     rows = rows.join(ids, KEY, maintain_order="left")
     bulk.insert(PatientRevision, _timeline(rows, timing).with_columns(batch_id=batch.pk))
     _add_events(rows, timing)
@@ -215,6 +225,12 @@ def _timeline(rows: pl.DataFrame, timing: Timing) -> pl.DataFrame:
         .with_columns(known_from=pl.when(is_first).then(ALWAYS).otherwise("known_from"))
         .with_columns(known_until=pl.col("known_from").shift(-1).over("patient_id"))
     )
+
+
+def _rekey(patients: pl.DataFrame) -> None:
+    if not patients.is_empty():
+        SearchKey.objects.filter(bulk.Among("patient", patients["patient_id"])).delete()
+        bulk.insert(SearchKey, keys_of(patients))
 
 
 def _revise(patients: pl.DataFrame, batch: Batch, timing: Timing) -> None:

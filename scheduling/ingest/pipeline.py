@@ -27,11 +27,12 @@ from scheduling.models import (
     Patient,
     PatientRevision,
     Rejection,
+    SearchKey,
     Source,
 )
 from scheduling.places import default_zone
 
-LARGE_TABLES = (Appointment, EngagementEvent, Outcome, Patient, PatientRevision)
+LARGE_TABLES = (Appointment, EngagementEvent, Outcome, Patient, PatientRevision, SearchKey)
 
 
 def ingest(

@@ -3,7 +3,7 @@ from scheduling.models.audit import AuditEntry
 from scheduling.models.batches import Batch, Rejection
 from scheduling.models.clinics import Clinic, ClinicCode, Closure, Provider, Specialty, VisitType
 from scheduling.models.engagement import EngagementEvent
-from scheduling.models.patients import OptOut, Patient, PatientMerge, PatientRevision
+from scheduling.models.patients import OptOut, Patient, PatientMerge, PatientRevision, SearchKey
 from scheduling.models.sources import ApiKey, Source
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "PatientRevision",
     "Provider",
     "Rejection",
+    "SearchKey",
     "Source",
     "Specialty",
     "VisitType",

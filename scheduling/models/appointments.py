@@ -118,9 +118,13 @@ class Appointment(Booking):
         return self.day, self.start or ALWAYS, self.pk
 
     @property
+    def time(self) -> str:
+        return time_format(self.local(self.start), "H:i") if self.start else ""
+
+    @property
     def when(self) -> str:
         day = date_format(self.day, "D j M Y")
-        return f"{day}, {time_format(self.local(self.start), 'H:i')}" if self.start else day
+        return f"{day}, {self.time}" if self.start else day
 
 
 class AppointmentRevision(Fact, Booking):

@@ -1,9 +1,12 @@
+from collections.abc import Iterable
 from typing import Any, Self
 
+from django.apps import apps
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils.translation import gettext_lazy as _
 
+from scheduling.bulk import Among
 from scheduling.models.batches import Batch
 from scheduling.models.facts import UNCHECKED, Fact
 from scheduling.models.sources import Source
@@ -36,8 +39,13 @@ class PatientQuerySet(models.QuerySet["Patient"]):
     def visible_to(self, user: Any) -> Self:
         if user.has_perm("scheduling.see_every_clinic"):
             return self
-        theirs = self.filter(appointments__clinic__staff=user)
-        return self.filter(pk__in=theirs.values("pk"))
+        visits = apps.get_model("scheduling.Appointment").objects.filter(patient=OuterRef("pk"))
+        return self.filter(Exists(visits.filter(clinic__staff=user)))
+
+    def of_people(self, people: Iterable[int]) -> Self:
+        """Every record of each `person_id`."""
+        people = list(people)
+        return self.filter(Q(Among("pk", people)) | Q(Among("survivor", people)))
 
 
 class Patient(DatedDetails):
@@ -87,10 +95,32 @@ class Patient(DatedDetails):
             return _("Patient %s") % (self.record_number or self.external_id)
         return _("Patient of appointment %s") % self.external_id
 
+    @property
+    def person_id(self) -> int:
+        """The same for all of a person's merged records."""
+        return self.survivor_id or self.pk
+
     def records(self) -> PatientQuerySet:
         """Every record of this person."""
-        person = self.survivor_id or self.pk
-        return Patient.objects.filter(Q(pk=person) | Q(survivor=person))
+        return Patient.objects.filter(Q(pk=self.person_id) | Q(survivor=self.person_id))
+
+
+class SearchKey(models.Model):
+    """A word or number that finds a patient. Ingest keeps these in step with the record."""
+
+    patient = models.ForeignKey(
+        Patient, models.CASCADE, related_name="search_keys", db_constraint=False
+    )
+    key = models.CharField(max_length=40)
+
+    class Meta:
+        default_permissions = ()
+        indexes = [
+            models.Index(fields=["key"], name="keys_by_start", opclasses=["varchar_pattern_ops"])
+        ]
+
+    def __str__(self) -> str:
+        return f"Search key {self.pk}"
 
 
 class PatientRevision(Fact, DatedDetails):

@@ -1,3 +1,5 @@
+from typing import Any
+
 import phonenumbers
 from django import template
 
@@ -26,3 +28,8 @@ def phone_link(number: str, country: str) -> str:
     if not phonenumbers.is_possible_number(parsed):
         return ""
     return phonenumbers.format_number(parsed, phonenumbers.PhoneNumberFormat.RFC3966)
+
+
+@register.filter
+def known_as(user: Any) -> str:
+    return str(user.get_full_name() or user.get_username()) if user else ""

@@ -1,0 +1,3 @@
+from interventions.views.landing import home
+
+__all__ = ["home"]

@@ -1,0 +1,13 @@
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+# Where each role's day starts. The first that a user may open is theirs.
+LANDING_PAGES = ("workitem", "daysheet", "dashboard")
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    for page in LANDING_PAGES:
+        if request.user.has_perm(f"interventions.view_{page}"):
+            return redirect(f"admin:interventions_{page}_changelist")
+    return admin.site.index(request)
