@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.formats import date_format
+from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
 
 from interventions.eligibility import contact_stop
@@ -73,7 +74,7 @@ class Card:
     def clinic(self) -> Clinic:
         """The one that the call is most likely about."""
         if self.entry:
-            return self.entry.lead.appointment.clinic
+            return (self.entry.to_call_about or self.entry.visits)[0].appointment.clinic
         booked = self._visits.filter(day__gte=timezone.localdate(), status=Status.BOOKED)
         visit = (
             (self._visits.filter(clinic=self.about).first() if self.about else None)
@@ -151,14 +152,14 @@ class Card:
     @cached_property
     def scripts(self) -> list[str]:
         """For the call and for a voicemail."""
-        visits = self.entry.to_call_about if self.entry else []
-        visit = self.entry.lead.appointment if self.entry and visits else None
+        listed = self.entry.to_call_about if self.entry else []
+        visits = [each.appointment for each in listed if each.appointment.clinic == self.clinic]
         blanks = {
-            "patient": f"{self.patient.given_name} {self.patient.family_name}".strip(),
-            "caller": self.user.first_name,
+            "patient": str(self.patient),
+            "caller": self.user.first_name or _("[your name]"),
             "clinic": self.clinic.name,
-            "phone": self.clinic.phone,
-            "when": _spoken(visit) if visit else "",
+            "phone": self.clinic.phone or _("[your number]"),
+            "when": str(get_text_list([_spoken(visit) for visit in visits], _("and"))),
         }
         rules = ClinicRules.objects.filter(clinic=self.clinic).first() or ClinicRules()
         return [fill(script, blanks) for script in rules.scripts()]

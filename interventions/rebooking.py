@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from interventions.eligibility import contactable
+from interventions.eligibility import PERSON, contactable
 from interventions.models import Intervention, ListChange
 from scheduling.bulk import Among
 from scheduling.models import Appointment, Clinic, Patient
@@ -42,10 +42,12 @@ def misses_to_rebook(clinics: QuerySet[Clinic]) -> list[Appointment]:
     missed = Appointment.objects.filter(
         clinic__in=clinics, day__gte=since, status__in=ABSENT, is_current=True
     )
-    missed = contactable(missed, now).select_related("patient", "clinic", "provider", "visit_type")
+    reachable = contactable(missed, now).select_related(
+        "patient", "clinic", "provider", "visit_type"
+    )
     latest = {
         (miss.patient.person_id, miss.clinic_id): miss
-        for miss in sorted(missed, key=lambda miss: miss.order)
+        for miss in sorted(reachable, key=lambda miss: miss.order)
     }
     others = _visits_since(since, {person for person, _ in latest})
     settled = ListChange.objects.filter(
@@ -86,8 +88,8 @@ def _visits_since(since: date, people: set[int]) -> dict[int, list[Visit]]:
         kept_or_due, patient__in=Patient.objects.of_people(people), day__gte=since
     )
     by_person: dict[int, list[Visit]] = defaultdict(list)
-    for survivor, patient, *details in visits.values_list(
-        "patient__survivor", "patient", "clinic", "clinic__specialty", "day", "booked_on"
+    for person, clinic, specialty, day, booked_on in visits.values_list(
+        PERSON, "clinic", "clinic__specialty", "day", "booked_on"
     ):
-        by_person[survivor or patient].append(Visit(*details))
+        by_person[person].append(Visit(clinic, specialty, day, booked_on))
     return by_person

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from interventions.calls import Call
 from interventions.cards import Card
-from interventions.models import Answer, Barrier, Intervention
+from interventions.models import Answer, Barrier, FollowUp, Intervention
 from scheduling.clock import first_instant
 from scheduling.models import Appointment, EngagementEvent
 
@@ -26,6 +26,7 @@ class Question:
     visit: Appointment
     field: forms.BoundField
     is_listed: bool
+    request: FollowUp | None
 
     @property
     def choices(self) -> list[tuple[Any, str]]:
@@ -73,8 +74,9 @@ class CallForm(forms.Form):
             )
 
     def questions(self) -> list[Question]:
+        requests = {each.appointment_id: each for each in self.card.follow_ups}
         return [
-            Question(visit, self[f"visit_{visit.pk}"], visit in self.listed)
+            Question(visit, self[f"visit_{visit.pk}"], visit in self.listed, requests.get(visit.pk))
             for visit in sorted(self.card.upcoming, key=lambda visit: visit not in self.listed)
         ]
 
@@ -131,6 +133,8 @@ class CallForm(forms.Form):
         elif call.result == Result.CALL_BACK and self.card.entry:
             if not call.call_back_at or call.call_back_at < timezone.now():
                 return _("Give a time to call back that is still to come.")
+            if set(self.listed) <= call.answers.keys():
+                return _("No visit is left to call back about, so save the call as reached.")
             if not self._is_in_time(call.call_back_at):
                 return _("Give a time to call back that is before the visit.")
         elif call.result in ("", Result.CALL_BACK) or self.is_inbound:

@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 from django.contrib import messages
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
@@ -12,6 +11,7 @@ from django.views.decorators.http import require_POST
 
 from interventions import follow_ups
 from interventions.models import FollowUp
+from interventions.models.follow_ups import FollowUpQuerySet
 from interventions.views import sheets
 from interventions.views.pages import chosen_clinics, needs, page_of_patients, paged, staff_member
 from scheduling.clock import local_date
@@ -77,5 +77,5 @@ def sheet(request: HttpRequest, form: str) -> HttpResponse:
     return sheets.Sheet(_("Follow-ups"), subtitle, columns, rows, patients).response(request, form)
 
 
-def _oldest_first(some: QuerySet) -> QuerySet:
+def _oldest_first(some: FollowUpQuerySet) -> FollowUpQuerySet:
     return some.select_related(*RELATED).order_by("intervention__made_at", "pk")

@@ -1,9 +1,26 @@
-import pytest
+from datetime import timedelta
 
-from interventions.calls import Call, record_call
+import pytest
+from django.utils import timezone
+
+from interventions.calls import AlreadyRecorded, Call, record_call, undo_call
 from interventions.claims import CannotCall, claim, claim_next, release
 from interventions.models import FollowUp, Intervention, WorkItem
-from tests.clinic import appointment, decisions, listed, night, rules, send, staff, team, visit
+from interventions.phones import numbers_of
+from scheduling.merges import merge_patients
+from tests.clinic import (
+    appointment,
+    at,
+    decisions,
+    listed,
+    night,
+    patient,
+    rules,
+    send,
+    staff,
+    team,
+    visit,
+)
 from tests.processes import together
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
@@ -100,7 +117,7 @@ def test_no_answer_comes_back_later_up_to_the_limit(run, clock):
 
 def test_a_result_sent_twice_counts_once(run):
     record_call(item(), call := Call("no_answer"), by=(caller := staff()))
-    with pytest.raises(CannotCall, match="already been recorded"):
+    with pytest.raises(AlreadyRecorded):
         record_call(item(), call, by=caller)
     assert Intervention.objects.count() == 1
 
@@ -168,3 +185,135 @@ def test_a_visit_that_another_booking_replaces_leaves_the_list(run):
 def test_shadow_mode_empties_the_list_at_once(run):
     team(is_shadow=True)
     assert listed(run) == []
+
+
+def test_next_gives_back_the_patient_in_hand(run):
+    caller = staff()
+    assert [next_for(run, caller), next_for(run, caller)] == ["p1", "p1"]
+
+
+def test_next_goes_on_to_the_other_queue(run):
+    assert claim_next(run, "investigate", by=staff()) == item()
+
+
+def test_a_call_knows_when_it_began(run, clock):
+    claim(item(), by=(caller := staff()))
+    clock.advance(minutes=4)
+    call = record_call(item(), Call("no_answer"), by=caller)
+    assert round((call.made_at - call.started_at) / timedelta(minutes=1)) == 4
+    assert record_call(item("p2"), Call("no_answer"), by=caller).started_at is None
+
+
+def test_a_call_back_comes_first_when_it_is_due_and_uses_up_no_attempt(run, clock):
+    team(most_attempts=2)
+    caller = staff()
+    record_call(item("p2"), Call("call_back", call_back_at=at("2027-03-10 09:00")), by=caller)
+    assert listed(run) == ["p1", "p2"]
+    clock.move_to("2027-03-10 09:01")
+    assert listed(run) == ["p2", "p1"]
+    assert next_for(run, caller) == "p2"
+    record_call(item("p2"), Call("no_answer"), by=caller)
+    assert item("p2").state == "open"
+
+
+def test_a_call_back_on_the_day_of_the_visit_outlasts_the_window(clock):
+    send(visit(start="2027-03-11 15:00"), visit("a2", "p2", "2027-03-11 15:00"))
+    night()
+    record_call(item(), Call("call_back", call_back_at=at("2027-03-11 09:00")), by=staff())
+    clock.move_to("2027-03-11 06:00")
+    assert listed(night()) == ["p1"]
+    clock.move_to("2027-03-12 06:00")
+    assert listed(night()) == []
+    assert item().state == "expired"
+
+
+def test_a_wrong_number_leads_to_the_next_until_none_is_left(run):
+    send(visit(start=MONDAY, phone="0111", other_phone="0222"), visit("x", "twin", "2027-09-01"))
+    send({"appointment_id": "x", "carer_phone": "0333"})
+    merge_patients(patient("twin"), patient(), by="test")
+    south, caller = night("South"), staff()
+    for number in ("0111", "0222", "0333"):
+        assert (next_for(run, caller), listed(south)) == ("p1", ["p1"])
+        assert numbers_of(patient())[0].text == number
+        record_call(item(), Call("wrong_number", phone=number), by=caller)
+    assert (item().state, listed(south)) == ("done", [])
+
+
+def test_the_number_that_worked_last_time_comes_first(run):
+    send(visit(start=MONDAY, phone="0111", other_phone="0222"))
+    record_call(item(), Call("reached", phone="0222"), by=staff())
+    numbers = [(each.text, each.worked_last_time) for each in numbers_of(patient())]
+    assert numbers == [("0222", True), ("0111", False)]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        {"result": "reached", "answer": "confirmed"},
+        {"result": "reached", "answer": "cancel", "barriers": {"cost": "promised"}},
+        {"result": "reached", "do_not_call_again": True},
+        {"result": "wrong_number", "phone": "0111"},
+        {"result": "voicemail"},
+        {"result": "call_back", "call_back_at": at("2027-03-12 09:00")},
+    ],
+)
+def test_undoing_a_call_leaves_things_as_if_it_had_not_been(run, clock, said):
+    send(visit(start=MONDAY, phone="0111"))
+    said, caller = dict(said), staff()
+    answers = {appointment(): said.pop("answer")} if "answer" in said else {}
+    undo_call(record_call(item(), Call(answers=answers, **said), by=caller), by=caller)
+    assert (next_for(run, caller), item().attempts) == ("p1", 0)
+    assert not FollowUp.objects.exists()
+    assert Intervention.objects.get().undone_at
+    clock.advance(days=1)
+    assert decisions(night())["a1"] == "at_risk"
+
+
+def test_undo_brings_back_the_wait_after_the_call_before(run):
+    caller = staff()
+    first = record_call(item(), Call("no_answer"), by=caller)
+    undo_call(record_call(item(), Call("reached"), by=caller), by=caller)
+    assert (item().state, item().retry_at) == ("open", first.made_at + timedelta(hours=2))
+
+
+def test_only_your_own_last_call_can_be_undone_and_only_for_a_while(run, clock):
+    ann, bo = map(staff, "ab")
+    first = record_call(item(), Call("no_answer"), by=ann)
+    with pytest.raises(CannotCall, match="your own"):
+        undo_call(first, by=bo)
+    second = record_call(item(), Call("no_answer"), by=bo)
+    with pytest.raises(CannotCall, match="another call"):
+        undo_call(first, by=ann)
+    clock.advance(minutes=61)
+    with pytest.raises(CannotCall, match="within an hour"):
+        undo_call(second, by=bo)
+    assert Intervention.objects.standing().count() == 2
+
+
+def test_undo_leaves_an_earlier_opt_out_alone(run):
+    night("South")
+    caller = staff(clinics=("North", "South"))
+    record_call(item(clinic="South"), Call("reached", do_not_call_again=True), by=caller)
+    undo_call(record_call(item(), Call("reached", do_not_call_again=True), by=caller), by=caller)
+    assert patient().opt_outs.known_at(timezone.now()).count() == 1
+
+
+@pytest.mark.parametrize(
+    ("news", "setting", "why"),
+    [
+        ({"video": True}, {"skips_video": True}, "video"),
+        ({"video": True}, {}, "at_risk"),
+        ({"admitted": True}, {}, "admitted"),
+        ({"admitted": True}, {"skips_admitted": False}, "at_risk"),
+    ],
+)
+def test_a_clinic_can_leave_out_video_visits_and_patients_in_hospital(news, setting, why):
+    send(visit(**news), visit("a2", "p2"))
+    rules(**setting)
+    assert decisions(night()) == {"a1": why, "a2": "at_risk"}
+
+
+def test_a_clinic_can_leave_out_a_provider():
+    send(visit(provider="Home visits"), visit("a2", "p2"))
+    rules().excluded_providers.add(appointment().provider)
+    assert decisions(night()) == {"a1": "provider", "a2": "at_risk"}
