@@ -86,7 +86,8 @@ def _with_rules(visits: pl.DataFrame, team: Team, scorer: Scorer) -> pl.DataFram
 
 def _already_placed(visits: pl.DataFrame, run: Run, scorer: Scorer) -> pl.DataFrame:
     """Patients whom staff have started on keep their place. Untouched ones compete again."""
-    items = WorkItem.objects.none() if scorer.is_replay else run.team.items.all()
+    items = run.team.items.exclude(state=WorkItem.State.REMOVED)
+    items = items.none() if scorer.is_replay else items
     started = items.unfinished().filter(Q(attempts__gt=0) | Q(state=WorkItem.State.CLAIMED))
     carried = bulk.read(started, "queue", person="patient")
     carried = carried.join(visits.filter(IS_ELIGIBLE), "person", "semi")

@@ -69,6 +69,8 @@ class Entry:
     @property
     def is_shown(self) -> bool:
         """Work already done stays in view, unless the patient has died."""
+        if self.item.state == State.REMOVED:
+            return False
         has_died = any(visit.exclusion == Reason.DECEASED for visit in self.visits)
         return bool(self.to_call_about) or (self.is_done and not has_died)
 

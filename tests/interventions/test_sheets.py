@@ -22,9 +22,10 @@ def sheets(client, clock):
     night()
     send(*({"appointment_id": id, "deceased": True} for id in ("a2", "m2")))
     client.force_login(staff(role="Supervisor"))
+    clinic = Clinic.objects.get().pk
     return {
         "worklist": f"/admin/interventions/workitem/sheet/{team().pk}/%s/",
-        "day sheet": f"/admin/interventions/daysheet/sheet/{Clinic.objects.get().pk}/%s/?date=2027-03-11",
+        "day sheet": f"/admin/interventions/daysheet/sheet/{clinic}/%s/?date=2027-03-11",
         "to rebook": "/admin/interventions/rebooking/sheet/%s/",
     }
 
