@@ -111,6 +111,12 @@ def _place_in_slots(
     return visits.join(make_visit_types(), ["specialty", "type_number"], maintain_order="left")
 
 
+def with_usual_provider(visits: pl.DataFrame) -> pl.DataFrame:
+    """Whoever a patient was first booked with, so that it tells nothing of later visits."""
+    first = pl.col("provider").sort_by("booked_at", "number").first()
+    return visits.with_columns(usual_provider=first.over("patient"))
+
+
 def miss_log_odds() -> pl.Expr:
     lead_days = (pl.col("start") - pl.col("booked_at")).dt.total_days()
     habit = pl.when(pl.col("day") < pl.col("habit_changes")).then("habit").otherwise("later_habit")

@@ -79,15 +79,41 @@ def make_patients(rng: Generator, count: int, today: date, history_days: int) ->
     return patients.with_columns(email=name + "@example.org")
 
 
+def make_details(rng: Generator, patients: pl.DataFrame, today: date) -> pl.DataFrame:
+    """What a caller needs to know of each patient. None of it bears on whether they come."""
+    count = len(patients)
+
+    def some(share: float) -> pl.Expr:
+        return pl.lit(pl.Series(rng.random(count) < share))
+
+    def phone() -> pl.Expr:
+        return pl.lit(_phones(rng, rng.integers(100, 200, count)))
+
+    age = (pl.lit(today) - pl.col("birth_date")).dt.total_days() / 365.25
+    has_carer = (age < 18) | ((age >= 85) & some(0.4))
+    carer = pl.lit(pick(rng, [*world.FEMALE_NAMES, *world.MALE_NAMES], count))
+    return patients.select(
+        other_phone=pl.when(age >= 18, some(0.3)).then(phone()),
+        carer_name=pl.when(has_carer).then(carer + " " + pl.col("family_name")),
+        carer_phone=pl.when(has_carer).then(phone()),
+        admitted=some(0.003),
+    )
+
+
+def _phones(rng: Generator, lines: np.ndarray) -> pl.Series:
+    areas = pick(rng, world.AREA_CODES, len(lines)).cast(pl.String)
+    return "+1 " + areas + " 555 0" + pl.Series(lines).cast(pl.String)
+
+
 def _households(rng: Generator, count: int) -> pl.DataFrame:
     shares, effects = zip(*world.INSURANCE.values(), strict=True)
     insurance = rng.choice(len(shares), count, p=shares)
-    line = pl.Series(rng.integers(100, 200, count)).cast(pl.String)
+    lines = rng.integers(100, 200, count)
     return pl.DataFrame(
         {
             "family_name": pick(rng, world.FAMILY_NAME_STARTS, count)
             + pick(rng, world.FAMILY_NAME_ENDS, count),
-            "phone": "+1 " + pick(rng, world.AREA_CODES, count).cast(pl.String) + " 555 0" + line,
+            "phone": _phones(rng, lines),
             "postcode": pl.Series(rng.integers(1, 400, count)).cast(pl.String).str.zfill(5),
             "language": pick(rng, [*world.LANGUAGES], count, [*world.LANGUAGES.values()]),
             "insurance": pl.Series([*world.INSURANCE]).gather(insurance),

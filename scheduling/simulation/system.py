@@ -7,8 +7,8 @@ import polars as pl
 from scheduling.clock import Clocks
 from scheduling.columns import NAMES, TIMES
 from scheduling.simulation import world
-from scheduling.simulation.diary import book_visits, play_out
-from scheduling.simulation.people import make_clinics, make_patients
+from scheduling.simulation.diary import book_visits, play_out, with_usual_provider
+from scheduling.simulation.people import make_clinics, make_details, make_patients
 from scheduling.working_days import OpeningDays
 
 VISITS_PER_PATIENT = 5.7
@@ -22,12 +22,17 @@ def usual_clinics(appointments: int) -> int:
 
 
 def simulate(
-    appointments: int, clinics: int, seed: int, today: date, variety: float = 1
+    appointments: int,
+    clinics: int,
+    seed: int,
+    today: date,
+    variety: float = 1,
+    history_days: int | None = None,
 ) -> pl.DataFrame:
     """Exactly so many rows of standard CSV, as an export made when `today` began would hold."""
     rng = np.random.default_rng(seed)
-    history_days = appointments // (clinics * VISITS_PER_CLINIC_PER_CALENDAR_DAY)
-    history_days = min(max(history_days, SHORTEST_HISTORY_DAYS), LONGEST_HISTORY_DAYS)
+    usual_days = appointments // (clinics * VISITS_PER_CLINIC_PER_CALENDAR_DAY)
+    history_days = history_days or min(max(usual_days, SHORTEST_HISTORY_DAYS), LONGEST_HISTORY_DAYS)
     open_days = OpeningDays(range(1, 6), holidays.country_holidays(world.COUNTRY))
     around = (today + timedelta(days) for days in range(-history_days, DAYS_AHEAD))
     days = [day for day in around if day in open_days]
@@ -38,7 +43,9 @@ def simulate(
     count = int(appointments * (1 + DAYS_AHEAD / history_days)) + 100
     visits = book_visits(rng, count, make_clinics(rng, clinics, variety), patients, days)
     visits = visits.filter(pl.col("booked_at") < now).sort("start", "number").tail(appointments)
-    return _as_standard_text(play_out(rng, visits.hstack(patients[visits["patient"]]), now))
+    visits = play_out(rng, visits.hstack(patients[visits["patient"]]), now)
+    details = make_details(rng, patients, today)[visits["patient"]]
+    return _as_standard_text(with_usual_provider(visits.hstack(details)))
 
 
 def _as_standard_text(visits: pl.DataFrame) -> pl.DataFrame:

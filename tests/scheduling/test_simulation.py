@@ -60,3 +60,21 @@ def test_it_never_mixes_with_real_patients():
     send(visit())
     with pytest.raises(CommandError, match="must not mix"):
         command("simulate", "--appointments=10")
+
+
+def test_patients_have_the_details_that_callers_need():
+    patients = simulate(20_000, 5, 0, TODAY).unique("patient_id")
+    is_child = pl.col("birth_date") > str(TODAY.replace(year=TODAY.year - 17))
+    is_old = pl.col("birth_date") < str(TODAY.replace(year=TODAY.year - 86))
+    assert patients.filter(is_child)["carer_phone"].null_count() == 0
+    assert 0.1 < patients.filter(is_old)["carer_name"].is_not_null().mean() < 0.7
+    assert (
+        patients.filter(pl.col("birth_date").is_between(*map(pl.lit, ("1950", "2005"))))[
+            "carer_name"
+        ].count()
+        == 0
+    )
+    for name in ("other_phone", "carer_phone"):
+        assert patients[name].drop_nulls().str.contains(r"^\+1 \d{3} 555 01\d\d$").mean() == 1
+    assert 0 < (patients["admitted"] == "true").mean() < 0.01
+    assert 0.3 < (patients["usual_provider"] == patients["provider"]).mean() < 0.95
