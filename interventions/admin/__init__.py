@@ -1,3 +1,3 @@
-from interventions.admin import calling, runs, teams
+from interventions.admin import calling, reports, runs, teams
 
-__all__ = ["calling", "runs", "teams"]
+__all__ = ["calling", "reports", "runs", "teams"]

@@ -10,6 +10,7 @@ from interventions.models.pages import (
     PatientSearch,
     Rebooking,
 )
+from interventions.models.tallies import Tally, Watermark
 from interventions.models.teams import ClinicRules, Team
 
 __all__ = [
@@ -27,6 +28,8 @@ __all__ = [
     "PatientSearch",
     "Rebooking",
     "Run",
+    "Tally",
     "Team",
+    "Watermark",
     "WorkItem",
 ]

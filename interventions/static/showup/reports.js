@@ -1,0 +1,1 @@
+document.querySelector("[data-print-report]")?.addEventListener("click", () => window.print());
