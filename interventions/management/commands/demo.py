@@ -1,6 +1,5 @@
 import io
 import os
-import secrets
 import shutil
 import socket
 import sys
@@ -10,19 +9,16 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from django.conf import settings
-from django.contrib.auth import get_user_model
-from django.contrib.auth.models import Group
 from django.core.management import call_command
 from django.core.management.base import CommandError, CommandParser
 
-from interventions.models import ClinicRules, Team
-from interventions.roles import ADMINISTRATOR, CALLER
+from interventions.demo.nights import first_night, live_past_nights
+from interventions.demo.system import set_up
 from scheduling.api_keys import issue_key
 from scheduling.console import ShowupCommand, whole_number
-from scheduling.models import Clinic, Source
+from scheduling.models import Source
 from scheduling.simulation.world import ZONE
 
-APPOINTMENTS, CLINICS = 30_000, 4
 HOST, USUAL_PORT = "127.0.0.1", 8000
 # Set in the process that this command starts with the demo's own settings.
 INSIDE = "SHOWUP_DEMO_DIR"
@@ -40,19 +36,17 @@ class Command(ShowupCommand):
         if os.environ.get(INSIDE) != str(settings.DATA_DIR):
             self.start_apart(free_port(port))
         call_command("migrate", verbosity=0)
-        call_command("simulate", f"--appointments={APPOINTMENTS}", f"--clinics={CLINICS}")
-        central = Team.objects.create(name="Central outreach", timezone=ZONE)
-        for clinic in Clinic.objects.all()[: CLINICS - 1]:
-            ClinicRules.objects.create(clinic=clinic, team=central)
-        call_command("train", stdout=io.StringIO())
+        with self.progress("Simulating a health system"):
+            logins = set_up(by=self.actor)
+        call_command("train", f"--as-of={first_night()}", stdout=io.StringIO())
+        with self.progress("Simulating four weeks of calls"):
+            live_past_nights()
         call_command("nightly")
         token = issue_key(Source.objects.get(), "Demo", by=self.actor)[1]
-        self.stdout.write(
-            f"\nShowup is at http://{HOST}:{port}/admin/ with simulated data.\n\n"
-            f"  Caller         caller  {self.add_user('caller', CALLER)}\n"
-            f"  Administrator  admin   {self.add_user('admin', ADMINISTRATOR)}\n"
-            f"  API key        {token}\n\nPress Ctrl-C to stop."
-        )
+        self.stdout.write(f"\nShowup is at http://{HOST}:{port}/admin/ with simulated data.\n\n")
+        for role, username, password in logins:
+            self.stdout.write(f"  {role:<13}  {username:<10}  {password}")
+        self.stdout.write(f"\n  {'API key':<13}  {token}\n\nPress Ctrl-C to stop.")
         self.stdout.flush()
         server = f"gunicorn config.wsgi --bind {HOST}:{port} --threads 4 --log-level warning"
         run_instead(["-m", *server.split()], os.environ)
@@ -75,16 +69,6 @@ class Command(ShowupCommand):
             "DJANGO_SETTINGS_MODULE": "config.settings",
         }
         run_instead(["-m", "django", "demo", f"--port={port}"], environment)
-
-    def add_user(self, name: str, role: str) -> str:
-        password = secrets.token_urlsafe(12)
-        user = get_user_model().objects.create_user(
-            name, password=password, is_staff=True, is_superuser=role == ADMINISTRATOR
-        )
-        user.groups.add(Group.objects.get(name=role))
-        for clinic in Clinic.objects.all():
-            clinic.staff.add(user)
-        return password
 
 
 def free_port(wanted: int | None) -> int:

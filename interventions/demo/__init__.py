@@ -1,0 +1,1 @@
+"""The demo's health system, and the weeks in which it has been using Showup."""

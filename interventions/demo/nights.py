@@ -1,0 +1,89 @@
+"""Past nights, scored, routed and published as live ones are, each as of its own morning."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from random import Random
+from zoneinfo import ZoneInfo
+
+import polars as pl
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from interventions.demo.calls import work_through
+from interventions.models import Run, Team
+from interventions.nightly import _with_rules
+from interventions.publishing import publish
+from interventions.routing import route
+from interventions.windows import Window, window_for
+from risk.baselines import compute_baselines
+from risk.features import compute_features
+from risk.history import History
+from risk.loading import load_everything
+from risk.models import PolicyChoice, RiskModel
+from risk.scoring import Scorer
+from scheduling.clock import local_date
+from scheduling.simulation.world import ZONE
+
+NIGHTS = 28
+NOBODY = pl.Schema({"person": pl.Int64, "queue": pl.String})
+
+
+@dataclass(frozen=True)
+class Night:
+    team: Team
+    day: date
+    window: Window
+    scorer: Scorer
+
+
+def first_night() -> date:
+    return local_date(timezone.now(), ZONE) - timedelta(days=NIGHTS)
+
+
+def live_past_nights() -> None:
+    """Up to yesterday. Every patient on those lists is either finished with or untouched."""
+    days = [first_night() + timedelta(days=number) for number in range(NIGHTS)]
+    teams = list(Team.objects.with_clinics())
+    nights = [_plan(team, day) for day in days for team in teams]
+    history = load_everything(PolicyChoice.in_force())
+    due = [_due(history, night) for night in nights]
+    # All at once, which takes a small part of the time that each night alone would.
+    visits = pl.concat(due)
+    features = compute_features(history, visits)
+    visits = visits.hstack(compute_baselines(history, visits, features))
+
+    chance, first = Random(0), 0  # noqa: S311
+    for night, count in zip(nights, map(len, due), strict=True):
+        run = _publish(night, visits.slice(first, count), features.slice(first, count))
+        first += count
+        if run.list_day == run.date:
+            work_through(run, _caller_for(night.team), chance)
+
+
+def _plan(team: Team, day: date) -> Night:
+    moment = datetime.combine(day, team.run_time, ZoneInfo(ZONE)).astimezone(UTC)
+    model = RiskModel.objects.in_use_at(moment)
+    scorer = Scorer(moment, False, model, PolicyChoice.in_force(), drift=0)
+    return Night(team, day, window_for(team, day), scorer)
+
+
+def _due(history: History, night: Night) -> pl.DataFrame:
+    clinics, window = [clinic.pk for clinic in night.team.clinics()], night.window
+    return history.awaited_between(clinics, window.first_day, window.last_day, night.scorer.moment)
+
+
+def _publish(night: Night, visits: pl.DataFrame, features: pl.DataFrame) -> Run:
+    team, scorer = night.team, night.scorer
+    run = team.runs.create(
+        date=night.day, is_replay=False, started_at=scorer.moment, started_by="schedule"
+    )
+    visits = _with_rules(visits.hstack(scorer.risks(features)), team, scorer)
+    routed = route(visits, NOBODY.to_frame(), team.capacity_on(night.window.list_day))
+    publish(run, night.window, scorer, routed, features)
+    run.published_at = scorer.moment + timedelta(seconds=5)
+    run.save(update_fields=["published_at"])
+    return run
+
+
+def _caller_for(team: Team) -> User:
+    return User.objects.get(username="caller" if team.rules.count() > 1 else "supervisor")
