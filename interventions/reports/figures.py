@@ -1,7 +1,7 @@
 """Adds tallies up into what a page shows."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from datetime import date
 from typing import Any, Self
 
@@ -11,7 +11,8 @@ from interventions.reports.counting import MEASURES
 from interventions.reports.periods import DAY, Period, month_end
 
 KEY = pl.col("key")
-SUMS = [pl.col(list(MEASURES)[:-1]).sum(), pl.col("patient_bits").bitwise_or().fill_null(0)]
+ADDITIVE = [name for name in MEASURES if name != "patient_bits"]
+SUMS = [pl.col(ADDITIVE).sum(), pl.col("patient_bits").bitwise_or().fill_null(0)]
 # A longer period is charted by month.
 MOST_WEEKS = 27
 
@@ -36,8 +37,8 @@ class Visits:
     patient_bits: int = 0
 
     def __add__(self, other: Self) -> Self:
-        sums = [mine + theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)]
-        return type(self)(*sums[:-1], self.patient_bits | other.patient_bits)
+        sums = {name: getattr(self, name) + getattr(other, name) for name in ADDITIVE}
+        return type(self)(**sums, patient_bits=self.patient_bits | other.patient_bits)
 
     @property
     def counted(self) -> int:
