@@ -21,6 +21,25 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Watermark",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("fed_at", models.DateTimeField(null=True)),
+                ("last_appointment", models.BigIntegerField()),
+                ("last_outcome", models.BigIntegerField()),
+                ("last_revision", models.BigIntegerField()),
+                ("clinics", models.JSONField()),
+            ],
+            options={
+                "default_permissions": [],
+            },
+        ),
+        migrations.CreateModel(
             name="DaySheet",
             fields=[],
             options={
@@ -841,6 +860,38 @@ class Migration(migrations.Migration):
                 "constraints": [
                     models.UniqueConstraint(
                         fields=("intervention", "appointment"), name="call_has_one_answer_a_visit"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("month", models.DateField()),
+                ("basis", models.CharField(blank=True, max_length=200)),
+                ("visits", models.TextField(blank=True)),
+                ("calls", models.TextField(blank=True)),
+                (
+                    "clinic",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="scheduling.clinic",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": [],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("clinic", "month"), name="month_is_tallied_once"
                     )
                 ],
             },
