@@ -20,6 +20,7 @@ from scheduling.clock import INSTANT
 
 BLOCK_BYTES = 32 * 2**20
 BLOCK_ROWS = 100_000
+TEXT_FIELDS = ("CharField", "TextField")
 DTYPES: dict[str, Any] = {
     "BooleanField": pl.Boolean,
     "CharField": pl.String,
@@ -74,7 +75,9 @@ def insert(model: type[Model], rows: pl.DataFrame) -> pl.Series:
     if rows.is_empty():
         return pl.Series("id", [], pl.Int64)
     ids = _reserve_ids(model, len(rows))
-    rows = _for_storage(model, rows.with_columns(ids))
+    texts = (f.attname for f in _fields(model) if f.get_internal_type() in TEXT_FIELDS)
+    blanks = {name: None for name in texts if name not in rows.columns}
+    rows = _for_storage(model, rows.with_columns(ids, **blanks))
     table, columns = _quote(model._meta.db_table), ", ".join(map(_quote, rows.columns))
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if _on_postgresql():
@@ -182,7 +185,7 @@ def _for_storage(model: type[Model], rows: pl.DataFrame) -> pl.DataFrame:
             # SQLite compares times as text, so they must be spelled as Django spells them.
             stamp = value.cast(INSTANT).dt.to_string("%Y-%m-%d %H:%M:%S%.6f")
             return stamp.str.strip_suffix(".000000")
-        if kind in ("CharField", "TextField"):
+        if kind in TEXT_FIELDS:
             return value.cast(pl.String).fill_null("")
         return value.cast(pl.String) if kind == "DateField" else value
 

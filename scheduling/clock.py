@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, time, timedelta
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 import polars as pl
 
+Ambiguous = Literal["earliest", "latest", "null"]
 INSTANT = pl.Datetime("us", "UTC")
 # Before, and after, any scoring moment.
 ALWAYS = datetime(1900, 1, 1, tzinfo=UTC)
@@ -32,11 +34,11 @@ class Clocks:
             lambda zone: instant.dt.convert_time_zone(zone).dt.replace_time_zone(None)
         )
 
-    def instant(self, wall_time: pl.Expr) -> pl.Expr:
-        """Null where the clocks skipped or repeated that time."""
+    def instant(self, wall_time: pl.Expr, repeated: Ambiguous = "null") -> pl.Expr:
+        """Null where the clocks skipped that time."""
         return self._by_zone(
             lambda zone: wall_time.dt.replace_time_zone(
-                zone, ambiguous="null", non_existent="null"
+                zone, ambiguous=repeated, non_existent="null"
             ).dt.convert_time_zone("UTC")
         )
 

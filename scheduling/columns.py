@@ -5,6 +5,8 @@ from typing import Literal
 
 LONGEST_TEXT = 200
 EXTRA_PREFIX = "extra_"
+# As one of a patient's text details, this takes the value away. It is how HL7 says so.
+CLEARED = '""'
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,12 @@ COLUMNS = (
 )
 NAMES = [column.name for column in COLUMNS]
 TIMES = [column.name for column in COLUMNS if column.kind == "time"]
+PATIENT_DETAILS = (
+    *("record_number", "given_name", "family_name", "birth_date", "sex", "language", "interpreter"),
+    *("phone", "other_phone", "email", "carer_name", "carer_phone"),
+    *("insurance", "postcode", "ethnicity", "deprivation", "household_id", "usual_provider"),
+    *("admitted", "deceased", "do_not_contact", "portal_login_at", "bounced_at"),
+)
 REQUIRED = ("start", "status")
 # These times are stored with their local date, because the date may be all that is known.
 DATE_OF = {"start": "day", "booked_at": "booked_on", "changed_at": "changed_on"}

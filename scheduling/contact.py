@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from scheduling.ingest import Delivery, ingest
 from scheduling.ingest.records import rows_from_records
+from scheduling.kinds import APPOINTMENTS, PATIENTS
 from scheduling.models import Batch, OptOut, Patient
 
 
@@ -29,6 +30,9 @@ def allow_calls(patient: Patient, *, by: str) -> None:
 def lift(patient: Patient, stop: str, *, by: str) -> None:
     """Overrules a source's `deceased` or `do_not_contact`, until it next says so."""
     for record in patient.records().filter(**{stop: True}).order_by("source"):
-        if visit := record.appointments.filter(is_current=True).last():
-            rows = rows_from_records([{"appointment_id": visit.external_id, stop: False}])
-            ingest(Delivery(rows, visit.source.name, Batch.Channel.ADMIN, by))
+        # A record with no id of its own goes by that of its one visit.
+        id_name, kind = (
+            ("patient_id", PATIENTS) if record.has_own_id else ("appointment_id", APPOINTMENTS)
+        )
+        rows = rows_from_records([{id_name: record.external_id, stop: False}], kind.names)
+        ingest(Delivery(rows, record.source.name, Batch.Channel.ADMIN, by, kind=kind))

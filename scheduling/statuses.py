@@ -1,5 +1,8 @@
 """The words for what became of an appointment."""
 
+import re
+from collections.abc import Mapping
+
 from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
 
@@ -34,3 +37,21 @@ MEANINGS: dict[str, tuple[str, str | None]] = {
     **{status: (status, None) for status in Status.values},
     **{f"{status}_by_{who}": (status, who) for status in CALLED_OFF for who in ChangedBy.values},
 }
+PLAIN_WORDS = {
+    "scheduled": "booked",
+    "completed": "attended",
+    "did not attend": "no_show",
+    "dna": "no_show",
+    "canceled": "cancelled",
+}
+
+
+def status_key(text: str) -> str:
+    """Without case or spacing. A value that is all punctuation, as some systems' are, stays."""
+    return re.sub(r"[\s_-]", "", text.lower()) or text
+
+
+def meanings_by_key(*maps: Mapping[str, str]) -> dict[str, str]:
+    """Our own words, and then each of the maps. A later one wins."""
+    ours = {name: name for name in MEANINGS} | PLAIN_WORDS
+    return {status_key(text): meaning for each in (ours, *maps) for text, meaning in each.items()}

@@ -36,7 +36,8 @@ class FollowUpQuerySet(models.QuerySet["FollowUp"]):
         One closes itself when the booking changes, and comes back if it was marked as entered
         but a later feed leaves the booking as it was.
         """
-        feeds = Batch.objects.feeds().alias(as_of=Coalesce("extracted_at", "started_at"))
+        feeds = Batch.objects.feeds().filter(kind=Batch.Kind.APPOINTMENTS)
+        feeds = feeds.alias(as_of=Coalesce("extracted_at", "started_at"))
         later_feed = feeds.filter(
             source=OuterRef("appointment__source"), as_of__gt=OuterRef("closed_at") + FEED_LAG
         )

@@ -6,18 +6,19 @@ from dataclasses import replace
 
 import polars as pl
 
-from scheduling.columns import TIMES
-from scheduling.ingest.delivery import Reading
+from scheduling.ingest.delivery import Delivery, Reading
 from scheduling.ingest.times import detect_date_order
 from scheduling.ingest.values import tidied, tidy
+from scheduling.kinds import Kind
 
 CHUNK_ROWS = 20_000
 MIDNIGHT_OR_NO_TIME = r"^[^:]*$|[ T](0?0:00(:00(\.0+)?)?|12:00(:00)? ?[Aa][Mm])$"
 
 
-def settle_reading(rows: pl.DataFrame, reading: Reading) -> Reading:
+def settle_reading(delivery: Delivery) -> Reading:
     """Decides what only the whole delivery can show, or refuses it."""
-    dated = [name for name in [*TIMES, "birth_date"] if name in rows.columns]
+    rows, reading = delivery.rows, delivery.reading
+    dated = [name for name in [*delivery.kind.times, "birth_date"] if name in rows.columns]
     if reading.date_order or not dated:
         order = reading.date_order
     else:
@@ -33,11 +34,11 @@ def settle_reading(rows: pl.DataFrame, reading: Reading) -> Reading:
     return replace(reading, date_order=order, dates_only=reading.dates_only | all_midnight)
 
 
-def chunks(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+def chunks(rows: pl.DataFrame, kind: Kind) -> Iterator[pl.DataFrame]:
     """An appointment's rows stay together, in the chunk of the first patient that they name."""
     count = math.ceil(len(rows) / CHUNK_ROWS)
     if count <= 1:
-        yield tidy(rows)
+        yield tidy(rows, kind)
         return
     appointment, patient, start = (
         tidied(rows, name) for name in ("appointment_id", "patient_id", "start")
@@ -52,4 +53,4 @@ def chunks(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
     group = pl.coalesce(owner, "patient", "appointment", "start", 0)
     numbered = hashes.select(chunk=group % count, position=pl.int_range(pl.len()))
     for chunk in numbered.sort("chunk", maintain_order=True).partition_by("chunk"):
-        yield tidy(rows[chunk["position"]])
+        yield tidy(rows[chunk["position"]], kind)

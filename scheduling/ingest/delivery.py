@@ -7,6 +7,8 @@ from typing import Literal
 
 import polars as pl
 
+from scheduling.kinds import APPOINTMENTS, Kind
+
 DateOrder = Literal["ymd", "dmy", "mdy"]
 RESULTS = ("created", "updated", "unchanged", "rejected")
 
@@ -40,11 +42,17 @@ class Delivery:
     file_name: str = ""
     is_history: bool = False
     extracted_at: datetime | None = None
+    kind: Kind = APPOINTMENTS
+    # The ids of the clinics to which the sender is limited, if it is.
+    only_clinics: frozenset[int] | None = None
 
 
 @dataclass(frozen=True)
 class Receipt:
-    """One `result` for every `line`, with its `appointment_id` and the `problem` if rejected."""
+    """One `result` for every `line`, with its `appointment_id`, `patient_id` and any `problem`.
+
+    A rejected row that `is_held` was readable, and waits for someone to look at it.
+    """
 
     rows: pl.DataFrame
 

@@ -2,21 +2,26 @@
 
 import polars as pl
 
-from scheduling.clock import Clocks
-from scheduling.columns import DATE_OF, TIMES
+from scheduling.clock import Ambiguous, Clocks
+from scheduling.columns import DATE_OF
+from scheduling.ingest.delivery import Reading
 from scheduling.ingest.problems import flag
+from scheduling.kinds import Kind
 
 
-def localise(rows: pl.DataFrame, written_in: str | None) -> pl.DataFrame:
-    """Needs each row's clinic `zone`. Times with no offset are in `written_in`, else that zone."""
+def localise(rows: pl.DataFrame, kind: Kind, reading: Reading) -> pl.DataFrame:
+    """Needs each row's `zone`. Times with no offset are in the reading's zone, or else that one."""
+    written_in = reading.timezone
     clinic = Clocks(rows["zone"].unique())
     writer = Clocks([written_in]) if written_in else clinic
-    for name in TIMES:
+    for name in kind.times:
         clock, has_time = pl.col(name), pl.col(f"{name}_has_time")
+        # In a repeated hour, an update's time is known no worse than from a date alone.
+        repeated: Ambiguous = "latest" if name == "updated_at" else "null"
         timed = pl.when(has_time).then(
             pl.when(f"{name}_is_utc")
             .then(clock.dt.replace_time_zone("UTC"))
-            .otherwise(writer.instant(clock))
+            .otherwise(writer.instant(clock, repeated))
         )
         rows = rows.with_columns(instant=timed)
         instant = pl.col("instant")
@@ -33,6 +38,10 @@ def localise(rows: pl.DataFrame, written_in: str | None) -> pl.DataFrame:
         else:
             placed = {name: pl.coalesce(instant, clinic.day_end(clock.dt.date()))}
         if name == "updated_at":
-            placed["updated_from"] = pl.coalesce(instant, clinic.day_start(clock.dt.date()))
+            is_local = has_time & ~pl.col(f"{name}_is_utc")
+            earliest = pl.when(is_local).then(writer.instant(clock, "earliest"))
+            placed["updated_from"] = pl.coalesce(
+                earliest, instant, clinic.day_start(clock.dt.date())
+            )
         rows = rows.with_columns(problem=flag(has_time & instant.is_null(), cause), **placed)
     return rows.drop("instant", "^.*_(is_utc|has_time)$")

@@ -5,6 +5,7 @@ from django.db.models import Max, Q, QuerySet
 
 from scheduling import bulk
 from scheduling.clock import ALWAYS, INSTANT
+from scheduling.columns import CLEARED, PATIENT_DETAILS
 from scheduling.ingest.timing import Timing
 from scheduling.models import (
     Appointment,
@@ -14,7 +15,6 @@ from scheduling.models import (
     PatientRevision,
     SearchKey,
 )
-from scheduling.models.patients import PHONES
 from scheduling.search_keys import KEYED, keys_of
 
 DATED = [
@@ -27,10 +27,7 @@ EVENTS = {
     "portal_login_at": EngagementEvent.Kind.PORTAL_LOGIN,
     "bounced_at": EngagementEvent.Kind.BOUNCED,
 }
-DETAILS = [
-    *("record_number", "given_name", "family_name", "carer_name", "email"),
-    *(*PHONES, *DATED, *EVENTS),
-]
+DETAILS = list(PATIENT_DETAILS)
 # These stop contact. A yes is believed from any row, however old, and even if it is rejected.
 # A no lifts it only if it is dated after we heard the yes.
 STOPS = ["deceased", "do_not_contact"]
@@ -91,6 +88,7 @@ def update_patients(
         (pl.max_horizontal if name in EVENTS else pl.coalesce)(name, f"was_{name}")
         for name in DETAILS
     )
+    latest = _cleared(latest)
 
     def differs(names: list[str]) -> pl.Expr:
         return pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"was_{name}")) for name in names)
@@ -109,9 +107,12 @@ def update_patients(
 
     final = latest.select("patient_id", pl.col(DETAILS).name.prefix("final_"))
     brought_news = pl.any_horizontal(
-        (pl.col(name) == pl.col(f"final_{name}")) & pl.col(name).ne_missing(pl.col(f"was_{name}"))
+        pl.col(f"gave_{name}")
+        & pl.col(name).eq_missing(pl.col(f"final_{name}"))
+        & pl.col(name).ne_missing(pl.col(f"was_{name}"))
         for name in DETAILS
     )
+    rows = _cleared(rows.with_columns(pl.col(DETAILS).is_not_null().name.prefix("gave_")))
     return rows.join(final, "patient_id").filter(brought_news)["line"]
 
 
@@ -149,6 +150,11 @@ def _read(patients: QuerySet[Patient]) -> pl.DataFrame:
     )
 
 
+def _cleared(rows: pl.DataFrame) -> pl.DataFrame:
+    texts = pl.selectors.by_name(DETAILS, require_all=False) & pl.selectors.string()
+    return rows.with_columns(texts.replace(CLEARED, None))
+
+
 def _in_order(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.sort("details_at", "day", "start", "line")
 
@@ -175,7 +181,7 @@ def _create(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFrame:
     if rows.is_empty():
         return rows.select(*KEY, patient_id=pl.lit(None, pl.Int64))
     rows = _in_order(rows)
-    patients = rows.group_by(KEY).agg(_latest()).sort(KEY)
+    patients = _cleared(rows.group_by(KEY).agg(_latest()).sort(KEY))
     patients = patients.with_columns(
         external_id="patient_key",
         source_id=batch.source_id,
@@ -217,7 +223,7 @@ def _timeline(rows: pl.DataFrame, timing: Timing) -> pl.DataFrame:
     rows = rows.sort("patient_id", maintain_order=True).with_columns(
         pl.col(*STOPS, "known_from").cum_max().over("patient_id")
     )
-    rows = rows.with_columns(pl.col(DATED).forward_fill().over("patient_id"))
+    rows = _cleared(rows.with_columns(pl.col(DATED).forward_fill().over("patient_id")))
     is_first = pl.col("patient_id").is_first_distinct()
     is_news = pl.any_horizontal(pl.col(DATED).ne_missing(pl.col(DATED).shift()))
     return (

@@ -9,16 +9,14 @@ from django.db.models import F
 from django.utils import timezone
 
 from scheduling import bulk
-from scheduling.clock import Clocks
-from scheduling.ingest.appointments import apply_rows
+from scheduling.ingest.appointment_rows import apply_appointment_rows
 from scheduling.ingest.chunks import CHUNK_ROWS, chunks, settle_reading
-from scheduling.ingest.delivery import RESULTS, Delivery, Reading, Receipt
-from scheduling.ingest.directory import register
-from scheduling.ingest.patients import heed_stops, link_patients, update_patients
+from scheduling.ingest.delivery import RESULTS, Delivery, Receipt
+from scheduling.ingest.event_rows import apply_event_rows
+from scheduling.ingest.patient_rows import apply_patient_rows
 from scheduling.ingest.problems import PROBLEM
-from scheduling.ingest.screening import screen
-from scheduling.ingest.timing import Timing
-from scheduling.ingest.values import parse_values
+from scheduling.ingest.values import parse_values, tidied
+from scheduling.kinds import APPOINTMENTS, ENGAGEMENT, PATIENTS
 from scheduling.models import (
     Appointment,
     Batch,
@@ -32,6 +30,11 @@ from scheduling.models import (
 )
 from scheduling.places import default_zone
 
+APPLY = {
+    APPOINTMENTS: apply_appointment_rows,
+    PATIENTS: apply_patient_rows,
+    ENGAGEMENT: apply_event_rows,
+}
 LARGE_TABLES = (Appointment, EngagementEvent, Outcome, Patient, PatientRevision, SearchKey)
 
 
@@ -43,16 +46,17 @@ def ingest(
     Raises `Refused` before any change. After that each chunk commits by itself, so an
     interrupted delivery is finished by sending it again.
     """
-    reading = settle_reading(delivery.rows, delivery.reading)
+    reading = settle_reading(delivery)
     mapped = Source.objects.filter(name=delivery.source).values_list("statuses", flat=True).first()
     reading = replace(reading, statuses={**(mapped or {}), **reading.statuses})
+    delivery = replace(delivery, reading=reading)
 
     batch = None if dry_run else _open_batch(delivery)
     results = []
-    for text in chunks(delivery.rows):
-        rows = parse_values(text, reading, timezone.localdate())
+    for text in chunks(delivery.rows, delivery.kind):
+        rows = parse_values(text, delivery.kind, reading, timezone.localdate())
         with transaction.atomic():
-            results.append(_apply(text, rows, batch or _open_batch(delivery), reading))
+            results.append(_apply(text, rows, batch or _open_batch(delivery), delivery))
             transaction.set_rollback(dry_run)
         if len(results) == 1 and len(delivery.rows) > CHUNK_ROWS and batch and batch.is_history:
             bulk.refresh_statistics(*LARGE_TABLES)
@@ -83,10 +87,11 @@ def _open_batch(delivery: Delivery) -> Batch:
     now = timezone.now()
     return Batch.objects.create(
         source=source,
+        kind=delivery.kind.name,
         channel=delivery.channel,
         actor=delivery.actor,
         file_name=delivery.file_name,
-        is_history=delivery.is_history or not source.first_loaded_at,
+        is_history=delivery.is_history or _is_first_load(source, delivery),
         extracted_at=delivery.extracted_at,
         started_at=now,
         progressed_at=now,
@@ -94,45 +99,43 @@ def _open_batch(delivery: Delivery) -> Batch:
     )
 
 
-def _apply(text: pl.DataFrame, rows: pl.DataFrame, batch: Batch, reading: Reading) -> pl.DataFrame:
+def _is_first_load(source: Source, delivery: Delivery) -> bool:
+    if delivery.kind == APPOINTMENTS:
+        return not source.first_loaded_at
+    # Beside a live feed of visits, a first message about a patient is news. A first file is not.
+    earlier = source.batches.feeds().filter(kind=delivery.kind.name)
+    is_file = delivery.channel == Batch.Channel.FILE
+    return not source.first_loaded_at or (is_file and not earlier.exists())
+
+
+def _apply(
+    text: pl.DataFrame, rows: pl.DataFrame, batch: Batch, delivery: Delivery
+) -> pl.DataFrame:
     # One writer per source, so that what a chunk reads still holds when it writes.
     Source.objects.select_for_update(no_key=True).get(pk=batch.source_id)
-    rows = screen(rows, batch, reading)
-    timing = Timing(
-        timezone.now(), batch.is_history, batch.extracted_at, Clocks(rows["zone"].unique())
+    applied = APPLY[delivery.kind](rows, batch, delivery)
+    ids = (tidied(text, name) for name in ("appointment_id", "patient_id"))
+    results = text.select("line", *ids, is_held=False).join(
+        applied.select("line", "result", "problem"), "line"
     )
-    results = rows.select("line", "appointment_id", "problem", result=pl.lit("rejected"))
-    results = results.with_columns(is_held=PROBLEM.is_null())
-
-    if len(usable := rows.filter(PROBLEM.is_null())):
-        usable, patients = link_patients(register(usable, batch.source, reading), batch, timing)
-        applied = apply_rows(usable, batch, timing)
-        accepted = usable.join(applied.filter(result="rejected"), "line", "anti")
-        changed_patient = update_patients(accepted, patients, batch, timing)
-        result = pl.col("result")
-        results = results.update(applied, on="line").with_columns(
-            pl.when(pl.col("line").is_in(changed_patient.implode()))
-            .then(result.replace("unchanged", "updated"))
-            .otherwise(result)
-        )
+    if delivery.kind == APPOINTMENTS:
+        # A rejected row that brought no id has none.
+        derived = pl.when(pl.col("result") != "rejected").then("appointment_id")
+        results = results.update(applied.select("line", "is_held", derived), on="line")
+    results = results.with_columns(pl.col("is_held") & (pl.col("result") == "rejected"))
 
     if len(rejected := results.filter(result="rejected")):
         _keep_rejections(text, rejected, batch)
-        # Not from a row whose cells are out of line, where any value may be in the wrong column.
-        in_line = rejected.join(text.filter(PROBLEM.is_null()), "line", "semi")
-        heed_stops(rows.join(in_line, "line", "semi"), batch, timing)
     counts = Receipt(results).counts
     Batch.objects.filter(pk=batch.pk).update(
         progressed_at=timezone.now(), **{result: F(result) + counts[result] for result in RESULTS}
     )
-    # A rejected row that brought no id has none.
-    given = text.select("line", given="appointment_id")
-    shown = pl.when(result="rejected").then("given").otherwise("appointment_id")
-    return results.join(given, "line").select("line", "result", "problem", appointment_id=shown)
+    return results
 
 
 def _keep_rejections(text: pl.DataFrame, rejected: pl.DataFrame, batch: Batch) -> None:
-    given = [column.name for column in text.drop("line", "problem") if column.count()] or ["start"]
+    given = [column.name for column in text.drop("line", "problem") if column.count()]
+    given = given or text.columns[-1:]
     # PostgreSQL's JSON can't hold a NUL.
     row = pl.struct(pl.col(given).str.replace_all("\0", "", literal=True)).struct.json_encode()
     originals = text.join(rejected, "line", "semi").select("line", row=row)
@@ -144,7 +147,7 @@ def _close_batch(batch: Batch, receipt: Receipt) -> None:
     now = timezone.now()
     with transaction.atomic():
         Batch.objects.filter(pk=batch.pk).update(finished_at=now)
-        if not receipt.all_rejected:
+        if batch.kind == APPOINTMENTS.name and not receipt.all_rejected:
             unloaded = Source.objects.filter(pk=batch.source_id, first_loaded_at=None)
             unloaded.update(first_loaded_at=now)
     if receipt.counts["created"] >= CHUNK_ROWS:

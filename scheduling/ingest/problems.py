@@ -3,6 +3,7 @@
 import polars as pl
 
 PROBLEM = pl.col("problem")
+FORBIDDEN = "It is about a clinic that this key is not allowed."
 
 
 def flag(when: pl.Expr, cause: str | pl.Expr) -> pl.Expr:

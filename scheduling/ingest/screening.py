@@ -5,11 +5,11 @@ import polars as pl
 from scheduling import bulk
 from scheduling.clock import INSTANT
 from scheduling.columns import REQUIRED
-from scheduling.ingest.delivery import Reading
+from scheduling.ingest.delivery import Delivery
 from scheduling.ingest.derived_ids import derive_ids
 from scheduling.ingest.directory import find_clinics
 from scheduling.ingest.local_times import localise
-from scheduling.ingest.problems import PROBLEM, flag
+from scheduling.ingest.problems import FORBIDDEN, PROBLEM, flag
 from scheduling.models import Appointment, Batch
 from scheduling.statuses import BOOKED, RESCHEDULED
 
@@ -17,16 +17,20 @@ ID = "appointment_id"
 MOST_ROWS_PER_ID = 100
 
 
-def screen(rows: pl.DataFrame, batch: Batch, reading: Reading) -> pl.DataFrame:
+def screen(rows: pl.DataFrame, batch: Batch, delivery: Delivery) -> pl.DataFrame:
     """Returns the rows in the order in which they were written."""
     rows = _with_held_links(_share_within_id(rows), batch)
-    rows = localise(find_clinics(rows, batch.source, reading), reading.timezone)
+    rows = find_clinics(rows, batch.source, delivery.reading)
+    rows = localise(rows, delivery.kind, delivery.reading)
     # A check-in is an attendance, even while the source still says booked.
     has_come = pl.col("arrived_at").is_not_null() & (pl.col("status").fill_null(BOOKED) == BOOKED)
     rows = rows.with_columns(status=pl.when(has_come).then(pl.lit("attended")).otherwise("status"))
     written = pl.coalesce("updated_at", pl.lit(batch.extracted_at, INSTANT))
     # A file may list a moved booking's old slot after its new one.
     rows = derive_ids(rows).sort(written, pl.col("status").ne_missing(RESCHEDULED), "line")
+
+    if delivery.only_clinics is not None:
+        rows = _keep_to(delivery.only_clinics, rows, batch)
 
     given = {"start": pl.col("day").is_not_null(), "status": pl.col("status").is_not_null()}
     exists = pl.col("held_clinic_id").is_not_null()
@@ -63,6 +67,18 @@ def _with_held_links(rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
         held_patient_id="patient_id",
     )
     return rows.join(held, ID, "left", maintain_order="left")
+
+
+def _keep_to(clinics: frozenset[int], rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
+    """Neither into nor out of a clinic that the sender is not allowed."""
+    named = Appointment.objects.filter(
+        bulk.Among("external_id", rows[ID]), source=batch.source, is_current=True
+    )
+    elsewhere = list(named.exclude(clinic__in=clinics).values_list("external_id", flat=True))
+    allowed = pl.col("clinic_id").is_in(list(clinics)).fill_null(False) & ~pl.col(ID).is_in(
+        elsewhere
+    )
+    return rows.with_columns(problem=pl.when(allowed).then(PROBLEM).otherwise(pl.lit(FORBIDDEN)))
 
 
 def _check_repeats(rows: pl.DataFrame) -> pl.DataFrame:

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import Self
 
 import polars as pl
+from django.utils import timezone
 
 from scheduling.clock import ALWAYS, INSTANT, Clocks
+from scheduling.models import Batch
 from scheduling.statuses import CALLED_OFF
 
 # A visit first heard of this long afterwards is history, whatever feed brings it.
@@ -20,6 +23,12 @@ class Timing:
     is_history: bool
     extracted_at: datetime | None
     clocks: Clocks
+
+    @classmethod
+    def of(cls, batch: Batch, rows: pl.DataFrame) -> Self:
+        """For rows that are being applied now."""
+        clocks = Clocks(rows["zone"].unique())
+        return cls(timezone.now(), batch.is_history, batch.extracted_at, clocks)
 
     @cached_property
     def now(self) -> pl.Expr:

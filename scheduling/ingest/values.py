@@ -5,11 +5,12 @@ from datetime import date
 
 import polars as pl
 
-from scheduling.columns import COLUMNS, EXTRA_PREFIX, LONGEST_TEXT, Column
+from scheduling.columns import EXTRA_PREFIX, LONGEST_TEXT, Column
 from scheduling.ingest.delivery import Reading
 from scheduling.ingest.problems import flag
 from scheduling.ingest.times import parse_times
-from scheduling.statuses import MEANINGS
+from scheduling.kinds import KINDS, Kind
+from scheduling.statuses import MEANINGS, meanings_by_key, status_key
 
 # What databases and spreadsheets write for nothing. Case matters: Null and Nan are names.
 NOTHING = ["", "NULL", "null", "\\N", "#N/A", "N/A", "n/a", "NaN", "nan", "NaT"]
@@ -29,40 +30,37 @@ FLAGS = {
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False),
 }
 WHO = {"patient": "patient", "clinic": "clinic", "provider": "clinic", "hospital": "clinic"}
-PLAIN_STATUSES = {
-    "scheduled": "booked",
-    "completed": "attended",
-    "did not attend": "no_show",
-    "dna": "no_show",
-    "canceled": "cancelled",
-}
-KINDS = {column.name: column.kind for column in COLUMNS}
+TYPES = {column.name: column.kind for kind in KINDS.values() for column in kind.columns}
 ROUNDED_BY_SPREADSHEET = r"^[0-9][.,][0-9]{1,5}E\+[0-9]+$"
 
 
-def tidy(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.select("line", *(tidied(rows, n) for n in ["problem", *KINDS, *_extras(rows)]))
+def tidy(rows: pl.DataFrame, kind: Kind) -> pl.DataFrame:
+    names = ["problem", *kind.names, *_extras(rows)]
+    return rows.select("line", *(tidied(rows, name) for name in names))
 
 
 def tidied(rows: pl.DataFrame, name: str) -> pl.Expr:
     """A column without padding or words for nothing. All null if the rows lack it."""
     if name not in rows.columns:
         return pl.lit(None, pl.String).alias(name)
-    blanks = BLANKS.get(KINDS.get(name, "text"), NOTHING_BUT_NAMES)
+    blanks = BLANKS.get(TYPES.get(name, "text"), NOTHING_BUT_NAMES)
     text = pl.col(name).cast(pl.String).str.strip_chars()
     return pl.when(~text.is_in(blanks)).then(text)
 
 
-def parse_values(text: pl.DataFrame, reading: Reading, today: date) -> pl.DataFrame:
-    """A time becomes three columns: its clock reading, `<name>_is_utc` and `<name>_has_time`."""
+def parse_values(text: pl.DataFrame, kind: Kind, reading: Reading, today: date) -> pl.DataFrame:
+    """A time becomes three columns: its clock reading, `<name>_is_utc` and `<name>_has_time`.
+
+    In a row that is not `is_in_line`, any value may be in the wrong column.
+    """
     values: list[pl.Series | pl.Expr] = []
     problems = []
-    for column in COLUMNS:
+    for column in kind.columns:
         given = text[column.name]
         if column.kind in ("time", "date") or column.name == "deceased":
             parsed = _dated(column, given, reading, today)
         else:
-            parsed = given.to_frame().select(_plain(column, reading.statuses))
+            parsed = given.to_frame().select(_plain(column, given, reading.statuses))
         values += parsed.get_columns()
         if parsed[column.name].null_count() > given.null_count():
             unreadable = given.is_not_null() & parsed[column.name].is_null()
@@ -76,9 +74,12 @@ def parse_values(text: pl.DataFrame, reading: Reading, today: date) -> pl.DataFr
     else:
         values.append(pl.lit(None, pl.String).alias("extras"))
 
+    values.append(text["problem"].is_null().alias("is_in_line"))
     for problem in problems:
         text = text.with_columns(problem=problem)
     rows = text.select("line", "problem", *values)
+    if "status" not in kind.names:
+        return rows
     return rows.with_columns(changed_by=pl.coalesce("changed_by", "status_by")).drop("status_by")
 
 
@@ -86,7 +87,7 @@ def _extras(rows: pl.DataFrame) -> list[str]:
     return sorted(name for name in rows.columns if name.startswith(EXTRA_PREFIX))
 
 
-def _plain(column: Column, statuses: Mapping[str, str]) -> list[pl.Expr]:
+def _plain(column: Column, given: pl.Series, statuses: Mapping[str, str]) -> list[pl.Expr]:
     text = pl.col(column.name)
     match column.kind:
         case "flag":
@@ -94,7 +95,7 @@ def _plain(column: Column, statuses: Mapping[str, str]) -> list[pl.Expr]:
         case "who":
             return [text.str.to_lowercase().replace_strict(WHO, default=None)]
         case "status":
-            return _as_status(text, statuses)
+            return _as_status(given, statuses)
         case "number" | "decile" | "amount":
             number = text.str.replace(r"^([0-9]+),([0-9]{1,2})$", "$1.$2")
             number = number.str.strip_chars("$£€ ").cast(pl.Float64, strict=False)
@@ -111,18 +112,15 @@ def _as_flag(text: pl.Expr) -> pl.Expr:
     return text.str.to_lowercase().replace_strict(FLAGS, default=None)
 
 
-def _as_status(text: pl.Expr, statuses: Mapping[str, str]) -> list[pl.Expr]:
-    def key(value: pl.Expr) -> pl.Expr:
-        # A value that is all punctuation, as some systems' are, stays as it is.
-        letters = value.str.to_lowercase().str.replace_all(r"[\s_-]", "")
-        return pl.when(letters != "").then(letters).otherwise(value)
-
-    known = {**{name: name for name in MEANINGS}, **PLAIN_STATUSES, **statuses}
-    keys = pl.DataFrame({"value": list(known)}).select(key(pl.col("value"))).to_series()
-    meanings = dict(zip(keys, (MEANINGS[meaning] for meaning in known.values()), strict=True))
+def _as_status(given: pl.Series, statuses: Mapping[str, str]) -> list[pl.Expr]:
+    known = meanings_by_key(statuses)
+    keys = {text: status_key(text) for text in given.drop_nulls().unique()}
+    meanings = {text: MEANINGS[known[key]] for text, key in keys.items() if key in known}
     return [
-        key(text)
-        .replace_strict({k: v[part] for k, v in meanings.items()}, default=None)
+        pl.col(given.name)
+        .replace_strict(
+            {k: v[part] for k, v in meanings.items()}, default=None, return_dtype=pl.String
+        )
         .alias(name)
         for part, name in enumerate(["status", "status_by"])
     ]

@@ -27,9 +27,28 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("appointments", "Appointments"),
+                            ("patients", "Patients"),
+                            ("events", "Engagement events"),
+                        ],
+                        default="appointments",
+                        max_length=20,
+                        verbose_name="records",
+                    ),
+                ),
+                (
                     "channel",
                     models.CharField(
-                        choices=[("file", "File"), ("api", "API"), ("admin", "Admin form")],
+                        choices=[
+                            ("file", "File"),
+                            ("api", "API"),
+                            ("fhir", "FHIR"),
+                            ("hl7", "HL7 v2"),
+                            ("admin", "Admin form"),
+                        ],
                         max_length=10,
                         verbose_name="channel",
                     ),

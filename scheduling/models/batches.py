@@ -14,7 +14,7 @@ class BatchQuerySet(models.QuerySet["Batch"]):
         return finished.exclude(rejected=F("rows"))
 
     def last_feed(self) -> "Batch | None":
-        return self.feeds().order_by("progressed_at").last()
+        return self.feeds().filter(kind=Batch.Kind.APPOINTMENTS).order_by("progressed_at").last()
 
 
 class Batch(models.Model):
@@ -23,9 +23,17 @@ class Batch(models.Model):
     class Channel(models.TextChoices):
         FILE = "file", _("File")
         API = "api", _("API")
+        FHIR = "fhir", _("FHIR")
+        HL7 = "hl7", _("HL7 v2")
         ADMIN = "admin", _("Admin form")
 
+    class Kind(models.TextChoices):
+        APPOINTMENTS = "appointments", _("Appointments")
+        PATIENTS = "patients", _("Patients")
+        EVENTS = "events", _("Engagement events")
+
     source = models.ForeignKey(Source, models.PROTECT, related_name="batches")
+    kind = models.CharField(_("records"), max_length=20, choices=Kind, default=Kind.APPOINTMENTS)
     channel = models.CharField(_("channel"), max_length=10, choices=Channel)
     actor = models.CharField(_("by"), max_length=200)
     file_name = models.CharField(_("file"), max_length=255, blank=True)
