@@ -13,26 +13,33 @@ RECENT_DAYS = 90
 # Where a clinic with no history starts.
 STARTING_RATE = 0.15
 CLINIC_RATE = rate("clinic", STARTING_RATE)
-BATCH = pl.col("booked_at").dt.truncate("10m")
+# Staff fill a session from a waiting list in a burst. Patients who ask come one by one.
+BATCHES = {"booked_in_minute": "1m", "booked_in_batch": "10m", "booked_in_hour": "1h"}
 
 
 def gather(history: History, visits: pl.DataFrame) -> list[pl.DataFrame]:
-    past = history.closed.filter(booked_ahead(), pl.col("missed").is_not_null())
+    past = history.closed.filter(pl.col("missed").is_not_null())
     # A late cancellation counts with the rest of its day, or the coming day would look dire.
     past = past.select(
-        "clinic", "provider", "booked_on", "missed", "day_end", *PERIOD
+        "clinic", "provider", "booked_on", "missed", "day_end", *PERIOD, ahead=booked_ahead()
     ).with_columns(
         known_from=pl.min_horizontal("known_until", pl.max_horizontal("known_from", "day_end"))
     )
-    batches = history.diary.select("clinic", "day", *PERIOD, batch=BATCH)
+    past, last_minute = past.filter("ahead"), past.filter(~pl.col("ahead"))
     return [
         tally(Ledger(visits, past, ["clinic"]), "clinic", RECENT_DAYS),
         tally(Ledger(visits, past, ["clinic", "provider"]), "provider", RECENT_DAYS),
         tally(Ledger(visits, past, ["clinic", "booked_on"]), "cohort", RECENT_DAYS),
-        Ledger(visits.with_columns(batch=BATCH), batches, ["clinic", "day", "batch"]).totals(
-            booked_in_batch=pl.lit(1)
-        ),
+        tally(Ledger(visits, last_minute, ["clinic"]), "last_minute", RECENT_DAYS),
+        *(_batch_size(history, visits, name, span) for name, span in BATCHES.items()),
     ]
+
+
+def _batch_size(history: History, visits: pl.DataFrame, name: str, span: str) -> pl.DataFrame:
+    batch = pl.col("booked_at").dt.truncate(span)
+    bookings = history.diary.select("clinic", "day", *PERIOD, batch=batch)
+    ledger = Ledger(visits.with_columns(batch=batch), bookings, ["clinic", "day", "batch"])
+    return ledger.totals(size=pl.lit(1)).rename({"size": name})
 
 
 @topic(
@@ -40,6 +47,7 @@ def gather(history: History, visits: pl.DataFrame) -> list[pl.DataFrame]:
     clinic=pl.col("clinic").cast(pl.String),
     specialty=pl.col("specialty"),
     clinic_miss_rate=rising(CLINIC_RATE),
+    last_minute_excess=rate("last_minute", CLINIC_RATE) - CLINIC_RATE,
     clinic_visits=kept_aside(pl.col("clinic_visits")),
 )
 def this_clinic(values: Values) -> str | None:
@@ -62,7 +70,7 @@ def this_provider(values: Values) -> str | None:
 
 @topic(
     title("The clinic's other bookings"),
-    booked_in_batch=pl.when(BATCH.is_not_null()).then("booked_in_batch"),
+    **{name: pl.when(pl.col("booked_at").is_not_null()).then(name) for name in BATCHES},
     cohort_excess=rising(rate("cohort", CLINIC_RATE) - CLINIC_RATE),
 )
 def other_patients(values: Values) -> str | None:

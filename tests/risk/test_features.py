@@ -83,6 +83,24 @@ def test_history_features_count_what_happened():
     assert {name: found[name] for name in expected} == expected
 
 
+def test_batches_are_the_clinics_bookings_for_that_day_made_at_about_the_same_time():
+    times = ["09:00:10", "09:00:40", "09:04:00", "09:30:00", "11:00:00"]
+    send(
+        *(visit(f"a{n}", f"p{n}", booked_at=f"2027-03-01 {t}") for n, t in enumerate(times, 1)),
+        visit("other day", start="2027-03-12 10:00", booked_at="2027-03-01 09:00:10"),
+        visit("untimed", booked_at=None),
+    )
+    names = ("booked_in_minute", "booked_in_batch", "booked_in_hour")
+    assert [values()[name] for name in names] == [2, 3, 4]
+    assert [values("untimed")[name] for name in names] == [None] * 3
+
+
+def test_last_minute_bookings_have_a_rate_apart_from_the_clinics():
+    send(visit(), visit("a2", "p2", "2027-03-08 10:00", "no_show", booked_at="2027-03-07"))
+    assert values()["clinic_miss_rate"] == pytest.approx(0.15)
+    assert values()["last_minute_excess"] == pytest.approx((1 + 10 * 0.15) / 11 - 0.15)
+
+
 def test_weekday_and_hour_are_the_clinics_own():
     send(visit(start="2027-03-12T02:00:00Z"), zone="America/Chicago")
     assert (values()["weekday"], values()["hour"]) == ("4", 20)
