@@ -67,18 +67,24 @@ def select_recipe(examples: Examples) -> Selection:
         log_odds = np.concatenate([fold.on_later(recipe) for fold in folds])
         return Calibration.fit(log_odds, missed).apply(log_odds)
 
+    def loss_of(recipe: Recipe) -> float:
+        return float(log_losses(calibrated(recipe), missed).mean())
+
     def best_of(kind: str) -> Learner:
         same = (each for each in LEARNERS if each.kind == kind)
-        return min(same, key=lambda each: log_losses(calibrated(Recipe((each,))), missed).mean())
+        return min(same, key=lambda each: loss_of(Recipe((each,))))
 
     logistic, forest, boosted = map(best_of, ("logistic", "forest", "lightgbm"))
     # A rule is no candidate at a site that lacks the data for it.
     usable = [each for each, fitted in folds[-1].fitted.items() if getattr(fitted, "inputs", True)]
-    recipes = [Recipe((best_of(kind),)) for kind in dict.fromkeys(each.kind for each in usable)]
-    recipes += [Recipe((logistic, boosted)), Recipe((logistic, forest, boosted))]
+    singles = [best_of(kind) for kind in dict.fromkeys(each.kind for each in usable)]
+    blends = sorted([Recipe((logistic, boosted)), Recipe((logistic, forest, boosted))], key=loss_of)
+    # Trees alone are no easier to read than a blend, and less steady, so the blends come first.
+    recipes = [Recipe((each,)) for each in singles if each not in (forest, boosted)]
+    recipes += [*blends, *(Recipe((each,)) for each in singles if each in (forest, boosted))]
     log_odds = [calibrated(recipe) for recipe in recipes]
     losses = [log_losses(each, missed) for each in log_odds]
-    # Simplest first. Each has to be clearly better than the best before it.
+    # Each has to be clearly better than the best before it.
     best = 0
     for challenger, loss in enumerate(losses):
         if clearly_better(loss, losses[best]):
