@@ -1,7 +1,7 @@
 """Past visits as they looked when they would have been scored, with how they turned out."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -10,6 +10,7 @@ import polars as pl
 from risk.estimators.inputs import TrainingSet
 from risk.features import compute_features
 from risk.history import DIARY_ORDER, History
+from risk.learning.days import day_effects
 from risk.regression import Vector, log_odds_of
 
 # Takes `clinic` and `day`, and adds a row for each date on which that day is `scored_on`,
@@ -18,6 +19,8 @@ Horizons = Callable[[pl.DataFrame], pl.DataFrame]
 
 # Older visits still feed the history features of these.
 MOST_EXAMPLES = 600_000
+# With more, late bookings add time and no accuracy.
+MOST_TO_TOP_UP = 100_000
 PERIOD_DAYS = 28
 PERIOD_PRIOR_VISITS = 100
 LABEL = ["missed", "short_notice"]
@@ -31,12 +34,15 @@ class Examples:
 
     visits: pl.DataFrame
     features: pl.DataFrame
+    # Visits booked too late for their horizon, as they looked the day before. They help to fit a
+    # model, but it is never chosen, calibrated or judged on them.
+    booked_late: "Examples | None" = None
 
     def __len__(self) -> int:
         return len(self.visits)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Examples":
-        return Examples(self.visits[rows], self.features[rows])
+        return Examples(self.visits[rows], self.features[rows], self.booked_late)
 
     @property
     def missed(self) -> Vector:
@@ -62,7 +68,9 @@ class Examples:
 
     @property
     def training_set(self) -> TrainingSet:
-        return TrainingSet.of(self.features, self.missed, self.period_log_odds)
+        every = self._with_late_bookings()
+        rows = TrainingSet.of(every.features, every.missed, every.period_log_odds)
+        return replace(rows, offset=rows.offset + day_effects(rows, every.visits["day"]))
 
     @property
     def latest_period(self) -> "Examples":
@@ -70,12 +78,22 @@ class Examples:
         return self[int(days.search_sorted(days[-1] - timedelta(PERIOD_DAYS), "right")) :]
 
     def without(self, features: Iterable[str]) -> "Examples":
-        return Examples(self.visits, self.features.drop(features, strict=False))
+        return replace(self, features=self.features.drop(features, strict=False))
 
     def first_of_day_at(self, share: float) -> int:
         """Where to cut so that about this share comes before, and no day is split."""
         days = self.visits["day"]
         return int(days.search_sorted(days[int(len(days) * share)], "left"))
+
+    def _with_late_bookings(self) -> "Examples":
+        """Only those of the same days, and only the same features. The rows lose their order."""
+        if not (late := self.booked_late):
+            return self
+        same_days = late.visits["day"].is_in(self.visits["day"].unique().implode())
+        return Examples(
+            pl.concat([self.visits, late.visits.filter(same_days)]),
+            pl.concat([self.features, late.features.filter(same_days)[self.features.columns]]),
+        )
 
 
 def calendar_days(days: int) -> Horizons:
@@ -106,7 +124,20 @@ def training_examples(history: History, cutoff: datetime, horizons: Horizons) ->
     labels = history.labels(cutoff).select("appointment", "clinic", *LABEL, *DIARY_ORDER)
     questions = scoring_moments(history, labels, horizons).select("appointment", "moment", *LABEL)
     visits = history.awaited(questions).sort("day", maintain_order=True).tail(MOST_EXAMPLES)
-    return Examples(visits.select(*ABOUT_VISIT, *LABEL), compute_features(history, visits))
+    count = len(visits)
+    if count <= MOST_TO_TOP_UP:
+        unscored = questions.join(visits, "appointment", "anti")
+        visits = pl.concat([visits, _on_the_eve(history, labels, unscored)])
+    every = Examples(visits.select(*ABOUT_VISIT, *LABEL), compute_features(history, visits))
+    return replace(every[:count], booked_late=every[count:])
+
+
+def _on_the_eve(history: History, labels: pl.DataFrame, unscored: pl.DataFrame) -> pl.DataFrame:
+    """Never earlier than first asked, which would pick out those that were then called off."""
+    labels = labels.join(unscored.select("appointment", asked="moment"), "appointment")
+    questions = scoring_moments(history, labels, calendar_days(1))
+    later = questions.filter(pl.col("moment") > pl.col("asked"))
+    return history.awaited(later.select("appointment", "moment", *LABEL)).tail(MOST_TO_TOP_UP)
 
 
 def upcoming_features(history: History, cutoff: datetime) -> pl.DataFrame:

@@ -11,6 +11,7 @@ from risk.calibration import Calibration
 from risk.drift import level_of
 from risk.estimators import Predictor, trees
 from risk.estimators.inputs import choose_inputs
+from risk.estimators.logistic import SplineLogistic
 from risk.learning.building import Champion, TooLittleData, build_model
 from risk.learning.examples import Examples
 from risk.learning.leaks import find_leaks
@@ -78,6 +79,17 @@ def test_a_feature_that_only_tracks_the_date_does_not_take_credit_for_drift():
     early, late = (predictor.log_odds(fresh.with_columns(extra_t=t)).mean() for t in (0.05, 0.95))
     assert abs(late - early) < 0.5
     assert probability(late) == pytest.approx(drifting.latest_period.missed.mean(), abs=0.05)
+
+
+@pytest.mark.parametrize(("every_days", "least", "most"), [(7, 0.75, 1.1), (999, 0, 0.5)])
+def test_a_kind_of_day_gets_credit_for_a_pattern_but_not_for_one_bad_day(every_days, least, most):
+    day = pl.int_range(pl.len()) // 600
+    is_marked = day % every_days == 3
+    some = examples(-1 + is_marked, 60_000)
+    visits = some.visits.with_columns(day=pl.date(2026, 1, 1) + pl.duration(days=day))
+    some = Examples(visits, some.features.with_columns(extra_marked=is_marked))
+    shares = SplineLogistic.fit(some.training_set, spread=0.3).contributions(some.features)
+    assert least < np.ptp(shares["extra_marked"]) < most
 
 
 def test_a_miss_is_split_into_no_show_and_late_cancellation_where_both_are_common():

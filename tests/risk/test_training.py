@@ -11,7 +11,7 @@ from interventions.models import Run
 from interventions.teams import adopt_new_clinics
 from interventions.windows import team_horizons
 from risk.labels import NHS_DNA, SLOT_LOST
-from risk.learning.examples import training_examples
+from risk.learning.examples import calendar_days, training_examples
 from risk.loading import load_everything
 from risk.models import Drift, PolicyChoice, Score, Training
 from risk.reasons import explain, stored_features
@@ -60,6 +60,30 @@ def test_training_mirrors_the_working_day_horizons_of_scoring():
     adopt_new_clinics()
     examples = training_examples(load_everything(SLOT_LOST), timezone.now(), team_horizons)
     assert sorted(examples.features["days_ahead"]) == [3, 3, 4, 4, 5, 5]
+
+
+def test_a_visit_booked_after_its_horizon_helps_to_fit_but_is_no_example():
+    send(
+        visit("early", "p1", "2027-03-08 10:00", "attended"),
+        visit("late", "p2", "2027-03-08 10:00", "no_show", booked_at="2027-03-06 09:00"),
+        visit("same day", "p3", "2027-03-08 10:00", "attended", booked_at="2027-03-08 09:00"),
+        visit("next day", "p4", "2027-03-09 10:00", "attended"),
+    )
+    examples = training_examples(load_everything(SLOT_LOST), timezone.now(), calendar_days(3))
+    assert examples.missed.tolist() == [0, 0]
+    assert examples.booked_late.features["days_ahead"].to_list() == [1]
+    # It goes with its own day, so a model is never fitted on the days that it is tried on.
+    assert examples[:1].without(["age"]).training_set.missed.tolist() == [0, 1]
+    assert examples[1:].training_set.missed.tolist() == [0]
+
+
+def test_a_visit_called_off_before_its_horizon_is_not_taken_for_a_late_booking():
+    called_off = {"changed_by": "patient", "changed_at": "2027-03-07 15:00"}
+    send(visit("a1", "p1", "2027-03-08 10:00", "cancelled", **called_off))
+    history = load_everything(SLOT_LOST)
+    assert training_examples(history, timezone.now(), calendar_days(1)).missed.tolist() == [1]
+    examples = training_examples(history, timezone.now(), calendar_days(0))
+    assert (len(examples), len(examples.booked_late)) == (0, 0)
 
 
 def test_each_moment_uses_the_latest_model_whose_data_ends_by_then():
