@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 from django.utils import timezone
 
 from interventions.models import Run, Team
+from interventions.setup.jobs import train_model
 from risk.models import Checkup, PolicyChoice, RiskModel, Training
 from scheduling.models import Appointment, Batch
 
@@ -39,6 +40,11 @@ def a_file_is_loading(now: datetime) -> bool:
     ).exists()
 
 
+def the_first_model_is_training(now: datetime) -> bool:
+    """Worth waiting for, because a visit is scored once a night."""
+    return train_model.is_active() and not RiskModel.objects.in_use_at(now)
+
+
 def claim_training(now: datetime) -> Training | None:
     """One is due each month and when the label policy changes. Until it succeeds, once a day."""
     today = timezone.localdate(now)
@@ -49,7 +55,7 @@ def claim_training(now: datetime) -> Training | None:
         and timezone.localdate(model.data_until) >= today.replace(day=1)
         and model.policy == PolicyChoice.in_force().key
     )
-    if is_fresh or not Appointment.objects.exists():
+    if is_fresh or train_model.is_active() or not Appointment.objects.exists():
         return None
     training, is_ours = Training.objects.get_or_create(
         scheduled_for=today, defaults={"started_by": "schedule"}

@@ -1,7 +1,8 @@
 """What a caller says. Each clinic can reword it."""
 
 import re
-from collections.abc import Collection, Mapping
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
@@ -22,6 +23,8 @@ VOICEMAIL_SCRIPT = _(
     "Hello, this is {caller}. Please ring me back on {phone} when you have a moment. "
     "It is nothing to worry about. Thank you."
 )
+# Words that can be part of a clinic's name without telling anything about it.
+JOINING_WORDS = _("a an and at for in of on the to with")
 
 
 def fill(script: str, blanks: Mapping[str, str]) -> str:
@@ -34,6 +37,27 @@ def validate_call_script(script: str) -> None:
 
 def validate_voicemail_script(script: str) -> None:
     _refuse_other_blanks(script, VOICEMAIL_BLANKS)
+
+
+def giveaways(voicemail: str, names: Iterable[str]) -> list[str]:
+    """The words that it shares with the names. “Oncology” says as much as “North Oncology”."""
+    telling = _words(" ".join(names)) - _words(f"{VOICEMAIL_SCRIPT} {JOINING_WORDS}")
+    return sorted(_words(BLANK.sub(" ", voicemail)) & telling)
+
+
+def refuse_giveaways(voicemail: str, names: Iterable[str]) -> None:
+    if found := giveaways(voicemail, names):
+        message = _(
+            "Anyone may hear a voicemail, so it must not name the clinic or its specialty. "
+            "Leave out: %s."
+        )
+        raise ValidationError({"voicemail_script": message % ", ".join(found)})
+
+
+def _words(text: str) -> set[str]:
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return set(re.findall(r"[^\W\d_]{2,}", unaccented))
 
 
 def _refuse_other_blanks(script: str, allowed: Collection[str]) -> None:

@@ -6,7 +6,9 @@ from django.utils import timezone
 from interventions import schedule
 from interventions.monitoring import monitor
 from interventions.nightly import run_night
-from interventions.teams import adopt_new_clinics, train_for_teams
+from interventions.setup.jobs import train_model
+from interventions.teams import adopt_new_clinics
+from scheduling.jobs import resend_waiting_jobs
 
 MINUTE = 60
 
@@ -14,6 +16,7 @@ MINUTE = 60
 @shared_task(time_limit=MINUTE, expires=5 * MINUTE)
 def tick() -> None:
     adopt_new_clinics()
+    resend_waiting_jobs()
     now = timezone.now()
     if not schedule.a_file_is_loading(now):
         for team in schedule.due_teams(now):
@@ -23,8 +26,9 @@ def tick() -> None:
 @shared_task(soft_time_limit=8 * MINUTE, time_limit=9 * MINUTE, expires=10 * MINUTE)
 def run_team(team_id: int) -> None:
     # Ticks queue a team again while it waits for a worker, so this may no longer be due.
-    for team in schedule.due_teams(timezone.now()):
-        if team.pk == team_id:
+    now = timezone.now()
+    for team in schedule.due_teams(now):
+        if team.pk == team_id and not schedule.the_first_model_is_training(now):
             run_night(team, team.today(), by="schedule")
 
 
@@ -32,7 +36,7 @@ def run_team(team_id: int) -> None:
 def retrain_if_due() -> None:
     now = timezone.now()
     if not schedule.a_file_is_loading(now) and (training := schedule.claim_training(now)):
-        train_for_teams(training)
+        train_model.run_here(by=training.started_by, training_id=training.pk)
 
 
 @shared_task(soft_time_limit=9 * MINUTE, time_limit=10 * MINUTE, expires=5 * MINUTE)

@@ -1,3 +1,12 @@
-from interventions.admin import calling, reports, runs, teams
+from interventions.admin import (
+    calling,
+    clinics,
+    defaults,
+    getting_started,
+    reports,
+    rules,
+    runs,
+    teams,
+)
 
-__all__ = ["calling", "reports", "runs", "teams"]
+__all__ = ["calling", "clinics", "defaults", "getting_started", "reports", "rules", "runs", "teams"]

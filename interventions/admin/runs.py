@@ -16,16 +16,34 @@ from scheduling.admin.base import (
 )
 
 
+class VisibleTeamFilter(admin.RelatedFieldListFilter):
+    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list:
+        return list(Team.objects.visible_to(request.user).values_list("pk", "name"))
+
+    def has_output(self) -> bool:
+        return True  # Or a link to one team's runs would be ignored for lack of choices.
+
+
 @admin.register(Run)
 class RunAdmin(ReadOnly, ShowupAdmin):
-    list_display = ["team", "date", "state", "model", "scored", "outreach", "investigate", "links"]
-    list_filter = ["is_replay", "team"]
-    list_select_related = ["team"]
+    list_display = ["team", "date", "state", "model", "scored", "outreach", "investigate"]
+    list_display_links = None
+    list_filter = ["is_replay", ("team", VisibleTeamFilter)]
     ordering = ["-date", "team__name"]
 
     def get_queryset(self, request: HttpRequest) -> Any:
-        runs = super().get_queryset(request).filter(team__in=Team.objects.visible_to(request.user))
-        return runs.select_related("model").defer("model__stored_predictor", "model__evidence")
+        teams = Team.objects.ever_visible_to(request.user)
+        runs = super().get_queryset(request).filter(team__in=teams)
+        return runs.select_related("model", "team").defer(
+            "model__stored_predictor", "model__evidence"
+        )
+
+    def get_list_display(self, request: HttpRequest) -> list[str]:
+        needs = {"worklist": "view_workitem", "decided": "view_decision"}
+        allowed = [
+            link for link, to in needs.items() if request.user.has_perm(f"interventions.{to}")
+        ]
+        return [*self.list_display, *allowed]
 
     @admin.display(description=_("state"))
     def state(self, run: Run) -> str:
@@ -37,18 +55,18 @@ class RunAdmin(ReadOnly, ShowupAdmin):
             return _("Done. Nights missed before it: %d") % run.nights_missed
         return str(_("Replay") if run.is_replay else _("Done"))
 
-    @admin.display(description=_("open"))
-    def links(self, run: Run) -> str:
-        return format_html(
-            '<a class="su-link" href="{}">{}</a> · <a class="su-link" href="{}">{}</a>',
-            reverse(
-                "admin:interventions_workitem_changelist",
-                query={"team": run.team_id, "date": str(run.date)},
-            ),
-            _("List"),
-            reverse("admin:interventions_decision_changelist", query={"run": run.pk}),
-            _("Decisions"),
-        )
+    @admin.display(description=_("list"))
+    def worklist(self, run: Run) -> str:
+        return _link("workitem", team=run.team_id, date=str(run.date))
+
+    @admin.display(description=_("decisions"))
+    def decided(self, run: Run) -> str:
+        return _link("decision", run=run.pk)
+
+
+def _link(model: str, **query: Any) -> str:
+    url = reverse(f"admin:interventions_{model}_changelist", query=query)
+    return format_html('<a class="su-link" href="{}">{}</a>', url, _("Open"))
 
 
 @admin.register(Decision)

@@ -1,4 +1,5 @@
 from interventions.models.calls import Answer, Barrier, Intervention
+from interventions.models.defaults import Defaults
 from interventions.models.follow_ups import FollowUp
 from interventions.models.list_changes import ListChange
 from interventions.models.lists import Decision, Run, WorkItem
@@ -20,6 +21,7 @@ __all__ = [
     "Dashboard",
     "DaySheet",
     "Decision",
+    "Defaults",
     "FollowUp",
     "GettingStarted",
     "Intervention",

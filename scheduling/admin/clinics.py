@@ -2,54 +2,63 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.db.models import DateField
 from django.http import HttpRequest
-from django.utils.dates import WEEKDAYS
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import TabularInline
-from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
+from unfold.widgets import UnfoldAdminTextInputWidget
 
 from scheduling.admin.base import ScopedAdmin, ShowupAdmin
+from scheduling.admin.widgets import NumberOf, WeekdaysField
 from scheduling.models import Clinic, ClinicCode, Closure, Specialty
-
-
-class WeekdaysField(forms.MultipleChoiceField):
-    """Tick boxes for a string of ISO weekday numbers."""
-
-    def __init__(self, **options: Any) -> None:
-        choices = [(str(number + 1), name) for number, name in WEEKDAYS.items()]
-        super().__init__(choices=choices, widget=UnfoldAdminCheckboxSelectMultipleWidget, **options)
-
-    def prepare_value(self, value: Any) -> list[str]:
-        return list(value or "")
-
-    def clean(self, value: Any) -> str:
-        return "".join(sorted(set(super().clean(value))))
+from scheduling.models.clinics import WORKING_WEEK
 
 
 class ClinicForm(forms.ModelForm):
-    weekdays = WeekdaysField(label=_("Working days"))
+    weekdays = WeekdaysField(label=_("Working days"), initial=WORKING_WEEK)
+
+    class Meta:
+        widgets = {"notice_hours": NumberOf(_("hours"))}
 
 
-class ClosureInline(TabularInline):
+class LabelledInline(TabularInline):
+    extra = 0
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        # The theme gives a screen reader only the column's heading.
+        if field := super().formfield_for_dbfield(db_field, request, **kwargs):
+            field.widget.attrs["aria-label"] = field.label
+        return field
+
+
+class ClosureInline(LabelledInline):
     model = Closure
-    extra = 0
+    formfield_overrides = {DateField: {"widget": UnfoldAdminTextInputWidget({"type": "date"})}}
 
 
-class ClinicCodeInline(TabularInline):
+class ClinicCodeInline(LabelledInline):
     model = ClinicCode
-    extra = 0
 
 
-@admin.register(Clinic)
-class ClinicAdmin(ScopedAdmin):
+class BaseClinicAdmin(ScopedAdmin):
+    """Registered by `interventions`, which adds the clinic's team and calling rules."""
+
     form = ClinicForm
-    list_display = ["name", "specialty", "timezone", "country", "phone"]
-    list_select_related = ["specialty"]
     search_fields = ["name"]
-    filter_horizontal = ["staff"]
     inlines = [ClosureInline, ClinicCodeInline]
+    fieldsets = [
+        (None, {"fields": ["name", "specialty", "phone", "notice_hours"]}),
+        (_("Calendar"), {"fields": ["timezone", "weekdays", "country", "region"]}),
+        (
+            _("Weather and Ramadan"),
+            {"fields": ["latitude", "longitude", "observes_ramadan"], "classes": ["collapse"]},
+        ),
+    ]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Clinic | None = None) -> list[str]:
+        if not request.user.has_perm("scheduling.see_every_clinic"):
+            # An import can find a clinic by name, so a new name could bring in other patients.
+            return ["name", "specialty", "timezone"]
         # Stored times were read in this zone, and another would shift every one of them.
         return ["timezone"] if obj and obj.appointments.exists() else []
 

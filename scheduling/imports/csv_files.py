@@ -32,8 +32,8 @@ class Table:
     ignored_columns: list[str]
 
 
-def read_table(path: Path, profile: Profile, shape: Shape = APPOINTMENTS) -> Table:
-    content = _read_bytes(path)
+def read_table(file: Path | bytes, profile: Profile, shape: Shape = APPOINTMENTS) -> Table:
+    content = _read_bytes(file)
     encoding = _encoding(content, profile)
     lines = _text_lines(io.TextIOWrapper(io.BytesIO(content), encoding, newline=""))
     top = list(islice(lines, TITLE_LINES))
@@ -49,19 +49,20 @@ def read_table(path: Path, profile: Profile, shape: Shape = APPOINTMENTS) -> Tab
     return Table(pl.concat(blocks), layout.ignored)
 
 
-def _read_bytes(path: Path) -> bytes:
+def _read_bytes(given: Path | bytes) -> bytes:
     content = io.BytesIO()
     try:
-        with path.open("rb") as file:
+        size = given.stat().st_size if isinstance(given, Path) else len(given)
+        raw = io.FileIO(given) if isinstance(given, Path) else io.BytesIO(given)
+        with io.BufferedReader(raw) as file:
             stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-            size = path.stat().st_size
             while size <= LARGEST_FILE_BYTES and (piece := stream.read(2**24)):
                 content.write(piece)
                 size = max(size, content.tell())
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise Refused("The gzip file is damaged or cut short.") from None
     except OSError as error:
-        raise Refused(f"{path} can't be read: {error.strerror}.") from None
+        raise Refused(f"{given!s} can't be read: {error.strerror}.") from None
     if size > LARGEST_FILE_BYTES:
         raise Refused(f"The file is over {LARGEST_FILE_BYTES >> 30} GB of text. Send it in parts.")
     return content.getvalue()

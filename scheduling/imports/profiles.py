@@ -66,8 +66,12 @@ class Profile(BaseModel):
         )
 
 
+def built_in_profiles() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
+
+
 def load_profile(name_or_path: str) -> Profile:
-    built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
+    built_in = built_in_profiles()
     path = built_in.get(name_or_path, Path(name_or_path))
     if not path.is_file():
         raise Refused(

@@ -55,6 +55,8 @@ class Receipt:
     """
 
     rows: pl.DataFrame
+    # None after a dry run.
+    batch_id: int | None = None
 
     @property
     def counts(self) -> dict[str, int]:

@@ -63,7 +63,7 @@ def ingest(
         if on_progress:
             on_progress(len(rows))
 
-    receipt = Receipt(pl.concat(results).sort("line"))
+    receipt = Receipt(pl.concat(results).sort("line"), batch.pk if batch else None)
     if batch:
         _close_batch(batch, receipt)
     return receipt

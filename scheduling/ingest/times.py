@@ -62,7 +62,10 @@ def detect_date_order(rows: pl.DataFrame, columns: list[str]) -> DateOrder:
 
     day_first = example(first.is_between(13, 31) & (second <= 12))
     month_first = example(second.is_between(13, 31) & (first <= 12))
-    remedy = "Pass --date-order dmy or mdy, or set date_order in the import profile."
+    remedy = (
+        "Choose the date order: on the upload page, with --date-order dmy or mdy, "
+        "or as date_order in the import profile."
+    )
     if day_first and month_first:
         raise Refused(f"{day_first} has the day first, but {month_first} the month. {remedy}")
     if day_first or month_first:

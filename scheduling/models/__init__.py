@@ -3,6 +3,7 @@ from scheduling.models.audit import AuditEntry
 from scheduling.models.batches import Batch, Rejection
 from scheduling.models.clinics import Clinic, ClinicCode, Closure, Provider, Specialty, VisitType
 from scheduling.models.engagement import EngagementEvent
+from scheduling.models.jobs import Job
 from scheduling.models.patients import OptOut, Patient, PatientMerge, PatientRevision, SearchKey
 from scheduling.models.sources import ApiKey, Source
 
@@ -16,6 +17,7 @@ __all__ = [
     "ClinicCode",
     "Closure",
     "EngagementEvent",
+    "Job",
     "OptOut",
     "Outcome",
     "Patient",

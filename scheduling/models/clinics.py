@@ -12,6 +12,9 @@ from scheduling.models.sources import Source
 from scheduling.places import country_choices, default_zone, zone_choices
 from scheduling.working_days import OpeningDays
 
+# ISO weekday numbers, Monday being 1.
+WORKING_WEEK = "12345"
+
 
 class Specialty(models.Model):
     name = models.CharField(_("name"), max_length=200, unique=True)
@@ -30,9 +33,24 @@ class ClinicQuerySet(models.QuerySet["Clinic"]):
         return self if user.has_perm("scheduling.see_every_clinic") else self.filter(staff=user)
 
 
-class Clinic(models.Model):
+class ClinicSettings(models.Model):
+    """Those of a clinic's fields for which the installation has a default."""
+
+    notice_hours = models.PositiveSmallIntegerField(
+        _("notice period"),
+        default=24,
+        help_text=_("A cancellation or move with less notice than this counts as a lost slot."),
+    )
+
+    class Meta:
+        abstract = True
+
+
+class Clinic(ClinicSettings):
     name = models.CharField(_("name"), max_length=200)
-    specialty = models.ForeignKey(Specialty, models.PROTECT, null=True, blank=True)
+    specialty = models.ForeignKey(
+        Specialty, models.PROTECT, null=True, blank=True, verbose_name=_("specialty")
+    )
     timezone = models.CharField(
         _("time zone"), max_length=64, choices=zone_choices, default=default_zone
     )
@@ -49,13 +67,9 @@ class Clinic(models.Model):
         blank=True,
         help_text=_("Where public holidays differ inside the country, for example NY or SCT."),
     )
-    # ISO weekday numbers, Monday being 1.
-    weekdays = models.CharField(_("working days"), max_length=7, default="12345")
-    phone = models.CharField(_("phone"), max_length=40, blank=True)
-    notice_hours = models.PositiveSmallIntegerField(
-        _("notice period (hours)"),
-        default=24,
-        help_text=_("A patient who cancels or moves with less notice loses the slot."),
+    weekdays = models.CharField(_("working days"), max_length=7, default=WORKING_WEEK)
+    phone = models.CharField(
+        _("phone"), max_length=40, blank=True, help_text=_("The number that patients ring back.")
     )
     observes_ramadan = models.BooleanField(
         _("allow for Ramadan"),
@@ -98,6 +112,10 @@ class Clinic(models.Model):
             choices = ", ".join(regions) or _("none for this country")
             raise ValidationError({"region": _("Known regions: %s.") % choices})
 
+    def names(self) -> list[str]:
+        """What would tell a listener where a patient is being seen."""
+        return [self.name, self.specialty.name] if self.specialty else [self.name]
+
     def opening_days(self) -> OpeningDays:
         return OpeningDays(
             weekdays={int(day) for day in self.weekdays},
@@ -117,6 +135,7 @@ class Closure(models.Model):
     class Meta:
         ordering = ["first_day"]
         verbose_name = _("closure")
+        verbose_name_plural = _("closures")
         constraints = [
             models.CheckConstraint(
                 condition=Q(last_day__gte=F("first_day")),

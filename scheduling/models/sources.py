@@ -7,6 +7,9 @@ from django.utils.translation import gettext_lazy as _
 from scheduling.places import default_zone, zone_choices
 from scheduling.statuses import MEANINGS
 
+# For a file that names none.
+DEFAULT_SOURCE = "default"
+
 
 def validate_status_map(statuses: object) -> None:
     if not isinstance(statuses, dict) or any(

@@ -3,9 +3,10 @@ from django.utils import timezone
 
 from interventions import nightly, tasks
 from interventions.models import Run
+from interventions.setup.jobs import train_model
 from risk.labels import NHS_DNA
 from risk.models import PolicyChoice, RiskModel, Training
-from scheduling.models import Batch
+from scheduling.models import Batch, Job
 from tests.clinic import load_simulated, send, team, visit
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("clock")]
@@ -86,3 +87,20 @@ def test_with_too_little_data_training_is_tried_once_a_day(clock):
         tasks.retrain_if_due()
         clock.advance(hours=7)
     assert Training.objects.count() == 2
+
+
+def test_a_training_started_by_hand_holds_back_the_schedule_and_the_first_list():
+    send(visit())
+    Job.objects.create(kind=train_model.kind, state="running")
+    tasks.retrain_if_due()
+    tasks.tick()
+    assert (Training.objects.count(), runs()) == (0, [])
+    Job.objects.update(state="done")
+    tasks.tick()
+    assert len(runs()) == 1
+
+
+def test_a_tick_sends_a_waiting_job_again():
+    Job.objects.create(kind=train_model.kind, started_by="admin")
+    tasks.tick()
+    assert Training.objects.get().started_by == "admin"

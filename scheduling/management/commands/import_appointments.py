@@ -13,6 +13,7 @@ from scheduling.imports.csv_files import read_table
 from scheduling.imports.profiles import Profile, load_profile
 from scheduling.ingest import Delivery, Receipt, Refused, ingest
 from scheduling.models import Batch, Clinic, Source
+from scheduling.models.sources import DEFAULT_SOURCE
 from scheduling.places import check_zone, default_zone
 
 REJECTIONS_SHOWN = 20
@@ -26,7 +27,13 @@ class Command(ShowupCommand):
         add = parser.add_argument
         add("file", type=Path)
         add("--profile", metavar="NAME_OR_PATH", help="Maps another layout to standard CSV.")
-        add("--source", metavar="NAME", type=short_name, default="default", help="Owns the ids.")
+        add(
+            "--source",
+            metavar="NAME",
+            type=short_name,
+            default=DEFAULT_SOURCE,
+            help="Owns the ids.",
+        )
         add("--timezone", metavar="ZONE", type=zone, help="Of new clinics and of offsetless times.")
         add("--date-order", choices=["dmy", "mdy"], help="How to read dates like 03/09/2027.")
         add("--history", action="store_true", help="Count facts as known when they happened.")

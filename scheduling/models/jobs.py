@@ -1,0 +1,92 @@
+from datetime import timedelta
+from typing import Self
+from uuid import uuid4
+
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+# A running job reports every few seconds, so this much silence means that its process died.
+SILENT_FOR = timedelta(minutes=2)
+LONGEST_WAIT = timedelta(minutes=30)
+
+
+class JobQuerySet(models.QuerySet["Job"]):
+    def active(self) -> Self:
+        return self.filter(state__in=[Job.State.WAITING, Job.State.RUNNING])
+
+    def abandoned(self) -> Self:
+        now = timezone.now()
+        return self.filter(
+            Q(state=Job.State.RUNNING, heard_at__lt=now - SILENT_FOR)
+            | Q(state=Job.State.WAITING, heard_at__lt=now - LONGEST_WAIT)
+        )
+
+
+class Job(models.Model):
+    """Work that someone started from a page, and that goes on after the request."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting", _("Waiting")
+        RUNNING = "running", _("Running")
+        DONE = "done", _("Done")
+        FAILED = "failed", _("Failed")
+
+    # Made with the form, so that a form sent twice counts once.
+    key = models.UUIDField(unique=True, default=uuid4)
+    kind = models.CharField(max_length=200)
+    arguments = models.JSONField(default=dict)
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    started_by = models.CharField(max_length=200)
+    heard_at = models.DateTimeField(default=timezone.now)
+    steps = models.PositiveIntegerField(default=0)
+    steps_done = models.PositiveIntegerField(default=0)
+    result = models.JSONField(default=dict)
+    # For whoever started it. It can quote their file, so it is never logged.
+    error = models.TextField(blank=True)
+
+    objects = JobQuerySet.as_manager()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(
+                fields=["kind"],
+                condition=Q(state__in=["waiting", "running"]),
+                name="one_job_of_a_kind_runs_at_a_time",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Job {self.pk}"
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in (self.State.WAITING, self.State.RUNNING)
+
+    def expect(self, steps: int) -> None:
+        Job.objects.filter(pk=self.pk).update(steps=steps)
+
+    def advance(self, steps: int = 1) -> None:
+        Job.objects.filter(pk=self.pk).update(steps_done=F("steps_done") + steps)
+
+    def take_upload(self) -> bytes:
+        """It can be taken only once: nothing is kept."""
+        pieces = UploadPiece.objects.filter(job=self)
+        content = b"".join(pieces.order_by("pk").values_list("content", flat=True))
+        pieces.delete()
+        return content
+
+
+class UploadPiece(models.Model):
+    """Part of a job's file. The database is all that the web server and a worker share."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="+")
+    content = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Piece of the upload for job {self.job_id}"

@@ -1,0 +1,145 @@
+import os
+import threading
+import uuid
+from urllib.parse import urlsplit
+
+import pytest
+from django.core.files.base import ContentFile
+from django.db import connection
+from django.utils import timezone
+
+from config.logs import WithoutErrorText
+from scheduling import jobs
+from scheduling.imports.uploads import import_upload
+from scheduling.jobs import Background, Busy, resend_waiting_jobs, run_job
+from scheduling.models import Appointment, Job
+from scheduling.models.jobs import UploadPiece
+from tests.clinic import ROOT
+from tests.processes import environment, running, together, wait_for
+
+pytestmark = pytest.mark.django_db(transaction=True)
+may_finish = threading.Event()
+
+
+@Background
+def measure(job, *, fault=None):
+    assert may_finish.wait(30)
+    if fault:
+        raise ValueError(job.take_upload().decode())
+    return {"bytes": len(job.take_upload())}
+
+
+@pytest.fixture(autouse=True)
+def no_job_outlives_its_test(transactional_db):
+    may_finish.clear()
+    yield
+    may_finish.set()
+    for thread in threading.enumerate():
+        if thread.name == "job":
+            thread.join()
+
+
+@pytest.fixture
+def messages_get_lost(monkeypatch):
+    monkeypatch.setattr(jobs, "_send", lambda job_id: None)
+
+
+def start(key=None, content=b"abc", **arguments):
+    measure.start(by="test", key=key or uuid.uuid4(), upload=ContentFile(content), **arguments)
+
+
+def finished():
+    may_finish.set()
+    wait_for(lambda: not measure.is_active())
+    return measure.latest()
+
+
+def test_starting_returns_at_once_and_the_upload_arrives_whole_and_is_deleted():
+    start(content=b"x" * (jobs.PIECE_BYTES + 5))
+    assert (measure.is_active(), UploadPiece.objects.count()) == (True, 2)
+    assert finished().result == {"bytes": jobs.PIECE_BYTES + 5}
+    assert not UploadPiece.objects.exists()
+
+
+def test_a_form_sent_twice_starts_one_job_even_after_it_has_finished():
+    key = uuid.uuid4()
+    together(lambda: start(key), lambda: start(key))
+    first = finished()
+    start(key)
+    assert Job.objects.get() == first
+
+
+def test_another_job_of_the_kind_must_wait_its_turn():
+    start()
+    with pytest.raises(Busy):
+        start(content=b"other")
+    assert finished().result == {"bytes": 3}
+    start(content=b"other")
+    assert finished().result == {"bytes": 5}
+
+
+def test_a_failure_gives_its_kind_but_not_its_text(caplog):
+    start(content=b"Patient Name", fault=True)
+    job = finished()
+    logged = "".join(map(WithoutErrorText().format, caplog.records))
+    assert job.state == "failed"
+    for told in (job.error, logged):
+        assert "ValueError" in told
+        assert "Patient Name" not in told
+
+
+def test_a_long_job_keeps_showing_that_it_is_alive(monkeypatch):
+    monkeypatch.setattr(jobs, "HEARTBEAT_SECONDS", 0.05)
+    start()
+    wait_for(lambda: measure.latest().state == "running")
+    since = timezone.now()
+    assert wait_for(lambda: measure.latest().heard_at > since, seconds=10)
+
+
+@pytest.mark.usefixtures("messages_get_lost")
+@pytest.mark.parametrize(
+    ("state", "minutes", "cause"), [("running", 2, "stopped"), ("waiting", 30, "No worker")]
+)
+def test_an_abandoned_job_is_noticed_and_can_be_started_again(clock, state, minutes, cause):
+    start()
+    Job.objects.update(state=state)
+    clock.advance(minutes=minutes, seconds=-20)
+    assert measure.is_active()
+    clock.advance(seconds=21)
+    assert cause in measure.latest().error
+    assert not UploadPiece.objects.exists()
+    start()
+    assert measure.is_active()
+
+
+@pytest.mark.usefixtures("messages_get_lost")
+def test_a_lost_message_is_sent_again_and_a_repeated_one_does_nothing():
+    start()
+    may_finish.set()
+    resend_waiting_jobs()
+    run_job(Job.objects.get().pk)
+    assert measure.latest().result == {"bytes": 3}
+
+
+@pytest.mark.skipif(
+    not (os.environ.get("DATABASE_URL") and os.environ.get("REDIS_URL")),
+    reason="needs DATABASE_URL and REDIS_URL",
+)
+def test_an_upload_reaches_a_prefork_worker_that_shares_no_folder(settings, monkeypatch, tmp_path):
+    queue, database = f"test-{uuid.uuid4()}", urlsplit(os.environ["DATABASE_URL"])
+    settings.CELERY_TASK_ALWAYS_EAGER = False
+    monkeypatch.setattr(run_job, "delay", lambda pk: run_job.apply_async([pk], queue=queue))
+    env = environment(
+        DATABASE_URL=database._replace(path=connection.settings_dict["NAME"]).geturl(),
+        REDIS_URL=os.environ["REDIS_URL"],
+        QUEUE_NAME=queue,
+        SECRET_KEY="only for tests",
+        ALLOWED_HOSTS="localhost",
+        DATA_DIR=tmp_path,
+    )
+    file = ContentFile(b"start,status\n2027-03-09 10:00,booked\n")
+    import_upload.start(by="test", key=uuid.uuid4(), upload=file, file_name="a.csv", source="pas")
+    assert import_upload.latest().state == "waiting"
+    with running(["celery", "--app", "config", "worker", "--concurrency", "1"], cwd=ROOT, env=env):
+        wait_for(lambda: not import_upload.is_active())
+    assert (Appointment.objects.count(), UploadPiece.objects.count()) == (1, 0)
