@@ -6,6 +6,7 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+import interventions.models.settings
 import interventions.scripts
 import scheduling.places
 
@@ -77,6 +78,201 @@ class Migration(migrations.Migration):
                 "constraints": [],
             },
             bases=("scheduling.appointment",),
+        ),
+        migrations.CreateModel(
+            name="Defaults",
+            fields=[
+                (
+                    "notice_hours",
+                    models.PositiveSmallIntegerField(
+                        default=24,
+                        help_text="A cancellation or move with less notice than this counts as a lost slot.",
+                        verbose_name="notice period",
+                    ),
+                ),
+                (
+                    "run_time",
+                    models.TimeField(
+                        default=datetime.time(5, 0),
+                        help_text="Local time. Set it after the night's appointments have arrived.",
+                        verbose_name="make the list at",
+                    ),
+                ),
+                (
+                    "is_shadow",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Score every night but list nobody, to see how it does before calls begin.",
+                        verbose_name="shadow mode",
+                    ),
+                ),
+                (
+                    "outreach_capacity",
+                    models.PositiveSmallIntegerField(
+                        default=30,
+                        help_text="Patients at the highest risk. Those being tried again count too.",
+                        validators=[django.core.validators.MaxValueValidator(10000)],
+                        verbose_name="outreach calls a day",
+                    ),
+                ),
+                (
+                    "outreach_by_weekday",
+                    models.JSONField(
+                        blank=True,
+                        default=dict,
+                        validators=[interventions.models.settings.validate_by_weekday],
+                        verbose_name="outreach by weekday",
+                    ),
+                ),
+                (
+                    "investigate_capacity",
+                    models.PositiveSmallIntegerField(
+                        default=5,
+                        help_text="Patients whose risk is unusual for them.",
+                        validators=[django.core.validators.MaxValueValidator(10000)],
+                        verbose_name="investigate calls a day",
+                    ),
+                ),
+                (
+                    "investigate_by_weekday",
+                    models.JSONField(
+                        blank=True,
+                        default=dict,
+                        validators=[interventions.models.settings.validate_by_weekday],
+                        verbose_name="investigate by weekday",
+                    ),
+                ),
+                (
+                    "earliest_days",
+                    models.PositiveSmallIntegerField(
+                        default=1,
+                        help_text="With 1, Friday's list starts with Monday's visits.",
+                        validators=[django.core.validators.MinValueValidator(1)],
+                        verbose_name="nearest visits",
+                    ),
+                ),
+                (
+                    "latest_days",
+                    models.PositiveSmallIntegerField(
+                        default=3,
+                        help_text="Calling earlier leaves more time to give a freed slot to someone else.",
+                        validators=[django.core.validators.MaxValueValidator(20)],
+                        verbose_name="furthest visits",
+                    ),
+                ),
+                (
+                    "settle_days",
+                    models.PositiveSmallIntegerField(
+                        default=2,
+                        help_text="With 2, a patient who booked yesterday is not called until tomorrow.",
+                        verbose_name="wait after booking",
+                    ),
+                ),
+                (
+                    "cooldown_days",
+                    models.PositiveSmallIntegerField(
+                        default=3,
+                        help_text="How long a patient whom this team has reached is left alone.",
+                        verbose_name="cool-down",
+                    ),
+                ),
+                (
+                    "most_attempts",
+                    models.PositiveSmallIntegerField(
+                        default=3,
+                        help_text="How many times to try a patient who does not answer.",
+                        validators=[django.core.validators.MinValueValidator(1)],
+                        verbose_name="attempts",
+                    ),
+                ),
+                (
+                    "risk_threshold",
+                    models.FloatField(
+                        default=0.1,
+                        help_text="Visits at least this likely to be missed are listed, as capacity allows.",
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                        verbose_name="outreach from a risk of",
+                    ),
+                ),
+                (
+                    "deviation_threshold",
+                    models.FloatField(
+                        default=0.15,
+                        help_text="With 15, a patient who usually misses 5% of visits is listed from 20%.",
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                        verbose_name="investigate from a rise of",
+                    ),
+                ),
+                (
+                    "fewest_visits",
+                    models.PositiveSmallIntegerField(
+                        default=8,
+                        help_text="With fewer past visits, nothing counts as unusual for the patient.",
+                        verbose_name="history needed",
+                    ),
+                ),
+                (
+                    "skips_video",
+                    models.BooleanField(default=False, verbose_name="skip video and phone visits"),
+                ),
+                (
+                    "skips_admitted",
+                    models.BooleanField(default=True, verbose_name="skip patients in hospital"),
+                ),
+                (
+                    "call_script",
+                    models.TextField(
+                        blank=True,
+                        validators=[interventions.scripts.validate_call_script],
+                        verbose_name="call script",
+                    ),
+                ),
+                (
+                    "voicemail_script",
+                    models.TextField(
+                        blank=True,
+                        validators=[interventions.scripts.validate_voicemail_script],
+                        verbose_name="voicemail script",
+                    ),
+                ),
+                (
+                    "id",
+                    models.PositiveSmallIntegerField(
+                        default=1, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "defaults",
+                "verbose_name_plural": "defaults",
+                "default_permissions": ["view", "change"],
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("earliest_days__range", (1, models.F("latest_days"))),
+                            ("latest_days__lte", 20),
+                        ),
+                        name="defaults_looks_a_sensible_way_ahead",
+                        violation_error_message="The nearest visits can't be beyond the furthest.",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("deviation_threshold__range", (0, 1)),
+                            ("risk_threshold__range", (0, 1)),
+                        ),
+                        name="defaults_has_thresholds_from_0_to_1",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(("id", 1)), name="there_is_one_set_of_defaults"
+                    ),
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Run",
@@ -153,6 +349,101 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                (
+                    "run_time",
+                    models.TimeField(
+                        default=datetime.time(5, 0),
+                        help_text="Local time. Set it after the night's appointments have arrived.",
+                        verbose_name="make the list at",
+                    ),
+                ),
+                (
+                    "is_shadow",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Score every night but list nobody, to see how it does before calls begin.",
+                        verbose_name="shadow mode",
+                    ),
+                ),
+                (
+                    "outreach_capacity",
+                    models.PositiveSmallIntegerField(
+                        default=30,
+                        help_text="Patients at the highest risk. Those being tried again count too.",
+                        validators=[django.core.validators.MaxValueValidator(10000)],
+                        verbose_name="outreach calls a day",
+                    ),
+                ),
+                (
+                    "outreach_by_weekday",
+                    models.JSONField(
+                        blank=True,
+                        default=dict,
+                        validators=[interventions.models.settings.validate_by_weekday],
+                        verbose_name="outreach by weekday",
+                    ),
+                ),
+                (
+                    "investigate_capacity",
+                    models.PositiveSmallIntegerField(
+                        default=5,
+                        help_text="Patients whose risk is unusual for them.",
+                        validators=[django.core.validators.MaxValueValidator(10000)],
+                        verbose_name="investigate calls a day",
+                    ),
+                ),
+                (
+                    "investigate_by_weekday",
+                    models.JSONField(
+                        blank=True,
+                        default=dict,
+                        validators=[interventions.models.settings.validate_by_weekday],
+                        verbose_name="investigate by weekday",
+                    ),
+                ),
+                (
+                    "earliest_days",
+                    models.PositiveSmallIntegerField(
+                        default=1,
+                        help_text="With 1, Friday's list starts with Monday's visits.",
+                        validators=[django.core.validators.MinValueValidator(1)],
+                        verbose_name="nearest visits",
+                    ),
+                ),
+                (
+                    "latest_days",
+                    models.PositiveSmallIntegerField(
+                        default=3,
+                        help_text="Calling earlier leaves more time to give a freed slot to someone else.",
+                        validators=[django.core.validators.MaxValueValidator(20)],
+                        verbose_name="furthest visits",
+                    ),
+                ),
+                (
+                    "settle_days",
+                    models.PositiveSmallIntegerField(
+                        default=2,
+                        help_text="With 2, a patient who booked yesterday is not called until tomorrow.",
+                        verbose_name="wait after booking",
+                    ),
+                ),
+                (
+                    "cooldown_days",
+                    models.PositiveSmallIntegerField(
+                        default=3,
+                        help_text="How long a patient whom this team has reached is left alone.",
+                        verbose_name="cool-down",
+                    ),
+                ),
+                (
+                    "most_attempts",
+                    models.PositiveSmallIntegerField(
+                        default=3,
+                        help_text="How many times to try a patient who does not answer.",
+                        validators=[django.core.validators.MinValueValidator(1)],
+                        verbose_name="attempts",
+                    ),
+                ),
                 ("name", models.CharField(max_length=200, verbose_name="name")),
                 (
                     "timezone",
@@ -163,72 +454,11 @@ class Migration(migrations.Migration):
                         verbose_name="time zone",
                     ),
                 ),
-                (
-                    "run_time",
-                    models.TimeField(
-                        default=datetime.time(5, 0),
-                        help_text="Local time. Set it after the night's feed.",
-                        verbose_name="run time",
-                    ),
-                ),
-                (
-                    "outreach_capacity",
-                    models.PositiveSmallIntegerField(
-                        default=30, verbose_name="outreach calls a day"
-                    ),
-                ),
-                (
-                    "investigate_capacity",
-                    models.PositiveSmallIntegerField(
-                        default=5, verbose_name="investigate calls a day"
-                    ),
-                ),
-                (
-                    "earliest_days",
-                    models.PositiveSmallIntegerField(
-                        default=1, verbose_name="from working days ahead"
-                    ),
-                ),
-                (
-                    "latest_days",
-                    models.PositiveSmallIntegerField(
-                        default=3, verbose_name="to working days ahead"
-                    ),
-                ),
-                (
-                    "settle_days",
-                    models.PositiveSmallIntegerField(
-                        default=2,
-                        help_text="With 2, a patient who booked yesterday is not called until tomorrow.",
-                        verbose_name="days to wait after booking",
-                    ),
-                ),
-                (
-                    "cooldown_days",
-                    models.PositiveSmallIntegerField(
-                        default=3, verbose_name="days to wait after reaching a patient"
-                    ),
-                ),
-                (
-                    "most_attempts",
-                    models.PositiveSmallIntegerField(
-                        default=3,
-                        validators=[django.core.validators.MinValueValidator(1)],
-                        verbose_name="attempts before giving up",
-                    ),
-                ),
-                (
-                    "is_shadow",
-                    models.BooleanField(
-                        default=False,
-                        help_text="Score every night, but list nobody.",
-                        verbose_name="shadow mode",
-                    ),
-                ),
             ],
             options={
                 "verbose_name": "team",
                 "ordering": ["name"],
+                "abstract": False,
                 "constraints": [
                     models.CheckConstraint(
                         condition=models.Q(
@@ -236,7 +466,7 @@ class Migration(migrations.Migration):
                             ("latest_days__lte", 20),
                         ),
                         name="team_looks_a_sensible_way_ahead",
-                        violation_error_message="Days ahead run from 1 to 20, the earlier first.",
+                        violation_error_message="The nearest visits can't be beyond the furthest.",
                     )
                 ],
             },
@@ -264,24 +494,24 @@ class Migration(migrations.Migration):
                     "risk_threshold",
                     models.FloatField(
                         default=0.1,
-                        help_text="From 0 to 1. A visit with at least this risk can go to outreach.",
+                        help_text="Visits at least this likely to be missed are listed, as capacity allows.",
                         validators=[
                             django.core.validators.MinValueValidator(0),
                             django.core.validators.MaxValueValidator(1),
                         ],
-                        verbose_name="risk threshold",
+                        verbose_name="outreach from a risk of",
                     ),
                 ),
                 (
                     "deviation_threshold",
                     models.FloatField(
                         default=0.15,
-                        help_text="A visit this far above the patient's own baseline can go to investigate.",
+                        help_text="With 15, a patient who usually misses 5% of visits is listed from 20%.",
                         validators=[
                             django.core.validators.MinValueValidator(0),
                             django.core.validators.MaxValueValidator(1),
                         ],
-                        verbose_name="deviation threshold",
+                        verbose_name="investigate from a rise of",
                     ),
                 ),
                 (
@@ -289,27 +519,23 @@ class Migration(migrations.Migration):
                     models.PositiveSmallIntegerField(
                         default=8,
                         help_text="With fewer past visits, nothing counts as unusual for the patient.",
-                        verbose_name="visits needed for a baseline",
+                        verbose_name="history needed",
                     ),
                 ),
                 (
                     "skips_video",
-                    models.BooleanField(
-                        default=False, verbose_name="do not call about video or phone visits"
-                    ),
+                    models.BooleanField(default=False, verbose_name="skip video and phone visits"),
                 ),
                 (
                     "skips_admitted",
-                    models.BooleanField(
-                        default=True, verbose_name="do not call patients in hospital"
-                    ),
+                    models.BooleanField(default=True, verbose_name="skip patients in hospital"),
                 ),
                 (
                     "call_script",
                     models.TextField(
                         blank=True,
                         validators=[interventions.scripts.validate_call_script],
-                        verbose_name="script",
+                        verbose_name="call script",
                     ),
                 ),
                 (
@@ -334,7 +560,7 @@ class Migration(migrations.Migration):
                         blank=True,
                         related_name="+",
                         to="scheduling.provider",
-                        verbose_name="providers never called for",
+                        verbose_name="excluded providers",
                     ),
                 ),
                 (
@@ -343,7 +569,7 @@ class Migration(migrations.Migration):
                         blank=True,
                         related_name="+",
                         to="scheduling.visittype",
-                        verbose_name="visit types never called",
+                        verbose_name="excluded visit types",
                     ),
                 ),
                 (
@@ -356,9 +582,10 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "verbose_name": "clinic's thresholds",
-                "verbose_name_plural": "thresholds",
+                "verbose_name": "calling rules",
+                "verbose_name_plural": "calling rules",
                 "ordering": ["clinic__name"],
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
@@ -919,7 +1146,7 @@ class Migration(migrations.Migration):
                 condition=models.Q(
                     ("deviation_threshold__range", (0, 1)), ("risk_threshold__range", (0, 1))
                 ),
-                name="thresholds_are_probabilities",
+                name="clinicrules_has_thresholds_from_0_to_1",
             ),
         ),
         migrations.AddConstraint(

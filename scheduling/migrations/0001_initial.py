@@ -1,3 +1,5 @@
+import uuid
+
 import django.core.validators
 import django.db.models.deletion
 import django.db.models.expressions
@@ -143,6 +145,14 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                (
+                    "notice_hours",
+                    models.PositiveSmallIntegerField(
+                        default=24,
+                        help_text="A cancellation or move with less notice than this counts as a lost slot.",
+                        verbose_name="notice period",
+                    ),
+                ),
                 ("name", models.CharField(max_length=200, verbose_name="name")),
                 (
                     "timezone",
@@ -176,13 +186,13 @@ class Migration(migrations.Migration):
                     "weekdays",
                     models.CharField(default="12345", max_length=7, verbose_name="working days"),
                 ),
-                ("phone", models.CharField(blank=True, max_length=40, verbose_name="phone")),
                 (
-                    "notice_hours",
-                    models.PositiveSmallIntegerField(
-                        default=24,
-                        help_text="A patient who cancels or moves with less notice loses the slot.",
-                        verbose_name="notice period (hours)",
+                    "phone",
+                    models.CharField(
+                        blank=True,
+                        help_text="The number that patients ring back.",
+                        max_length=40,
+                        verbose_name="phone",
                     ),
                 ),
                 (
@@ -234,6 +244,7 @@ class Migration(migrations.Migration):
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         to="scheduling.specialty",
+                        verbose_name="specialty",
                     ),
                 ),
             ],
@@ -241,6 +252,49 @@ class Migration(migrations.Migration):
                 "verbose_name": "clinic",
                 "ordering": ["name"],
                 "permissions": [("see_every_clinic", "Can see every clinic's patients")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Job",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.UUIDField(default=uuid.uuid4, unique=True)),
+                ("kind", models.CharField(max_length=200)),
+                ("arguments", models.JSONField(default=dict)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                        ],
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                ("started_by", models.CharField(max_length=200)),
+                ("heard_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("steps", models.PositiveIntegerField(default=0)),
+                ("steps_done", models.PositiveIntegerField(default=0)),
+                ("result", models.JSONField(default=dict)),
+                ("error", models.TextField(blank=True)),
+            ],
+            options={
+                "default_permissions": (),
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("state__in", ["waiting", "running"])),
+                        fields=("kind",),
+                        name="one_job_of_a_kind_runs_at_a_time",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
@@ -668,6 +722,29 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="UploadPiece",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("content", models.BinaryField()),
+                (
+                    "job",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="scheduling.job",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="VisitType",
             fields=[
                 (
@@ -836,6 +913,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "closure",
+                "verbose_name_plural": "closures",
                 "ordering": ["first_day"],
                 "constraints": [
                     models.CheckConstraint(
