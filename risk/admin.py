@@ -3,6 +3,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
@@ -12,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from risk.models import Alert, Checkup, PolicyChoice, RiskModel, Training
 from risk.reports import model_report
 from risk.training import reinstate, roll_back
-from scheduling.admin.base import ReadOnly, ShowupAdmin, actor, admin_page
+from scheduling.admin.base import ReadOnly, ShowupAdmin, SystemWideAdmin, actor, admin_page
 
 
 @admin.register(PolicyChoice)
@@ -33,7 +34,7 @@ class PolicyChoiceAdmin(ShowupAdmin):
 
 
 @admin.register(RiskModel)
-class RiskModelAdmin(ReadOnly, ShowupAdmin):
+class RiskModelAdmin(ReadOnly, SystemWideAdmin):
     list_display = ["__str__", "kind", "standing", "last_day", "trained_at"]
 
     def get_queryset(self, request: HttpRequest) -> Any:
@@ -64,28 +65,29 @@ class RiskModelAdmin(ReadOnly, ShowupAdmin):
             fallback=RiskModel.objects.exclude(pk=model.pk).in_use_at(now),
         )
 
+    @transaction.atomic
     def switch(self, request: HttpRequest, model: RiskModel) -> HttpResponse:
         if not request.user.has_perm("risk.change_riskmodel"):
             raise PermissionDenied
         if "reinstate" in request.POST:
             reinstate(model)
-            self.log_change(request, model, "Put back in use.")
+            self.log_change(request, model, f"{model} put back in use")
         else:
             roll_back(model, by=actor(request))
-            self.log_change(request, model, "Rolled back.")
+            self.log_change(request, model, f"{model} rolled back")
         in_use = RiskModel.objects.in_use_at(timezone.now()) or _("The smoothed miss rate")
         self.message_user(request, _("%s scores from the next run on.") % in_use)
         return redirect(request.path)
 
 
 @admin.register(Training)
-class TrainingAdmin(ReadOnly, ShowupAdmin):
+class TrainingAdmin(ReadOnly, SystemWideAdmin):
     list_display = ["started_at", "started_by", "finished_at", "model", "note"]
     list_display_links = None
 
 
 @admin.register(Alert)
-class MonitoringAdmin(ReadOnly, ShowupAdmin):
+class MonitoringAdmin(ReadOnly, SystemWideAdmin):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         if not self.has_view_permission(request):
             raise PermissionDenied

@@ -79,6 +79,7 @@ class Scores(SourceView):
         """The latest score for the current slot of each of your appointments, newest first."""
         page = self.paginate_queryset(self.filter_queryset(self.get_queryset())) or []
         scores = ScoreSerializer(page, many=True, context={"explanations": explain(page)})
+        self.log_view("Scores, through the API", [score.appointment.patient_id for score in page])
         return self.get_paginated_response(scores.data)
 
 

@@ -6,13 +6,20 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
-from scheduling.admin.base import ScopedAdmin, Uncounted, VisibleClinicFilter, actor, admin_page
+from scheduling.admin.base import (
+    NamesPatients,
+    ScopedAdmin,
+    Uncounted,
+    VisibleClinicFilter,
+    actor,
+    admin_page,
+)
 from scheduling.admin.forms import BookingForm, OutcomeForm
 from scheduling.models import Appointment
 
 
 @admin.register(Appointment)
-class AppointmentAdmin(Uncounted, ScopedAdmin):
+class AppointmentAdmin(NamesPatients, Uncounted, ScopedAdmin):
     list_display = ["external_id", "when", "patient", "clinic", "status"]
     list_filter = ["status", ("clinic", VisibleClinicFilter), "day"]
     list_select_related = ["patient", "clinic"]
@@ -47,6 +54,7 @@ class AppointmentAdmin(Uncounted, ScopedAdmin):
         if form and form.is_valid() and form.save(by=actor(request)):
             self.message_user(request, _("The outcome was recorded."))
             return redirect(request.path)
+        self.log_view(request, appointment)
         return admin_page(
             request,
             "scheduling/appointment.html",

@@ -3,16 +3,19 @@
 from typing import Any, cast
 
 from django import forms
+from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from unfold import widgets
 
+from scheduling import audit
+from scheduling.audit import Action
 from scheduling.clock import local_date
 from scheduling.columns import LONGEST_TEXT
 from scheduling.ingest import Delivery, Reading, ingest
 from scheduling.ingest.records import rows_from_records
 from scheduling.ingest.values import NOTHING_BUT_NAMES
-from scheduling.models import Appointment, Batch, Clinic, ClinicCode, Source
+from scheduling.models import Appointment, Batch, Clinic, ClinicCode, Patient, Source
 from scheduling.statuses import ABSENT, CALLED_OFF, CAME, OUTCOME_CHOICES, ChangedBy, Status
 
 
@@ -62,11 +65,23 @@ class OutcomeForm(IngestForm):
             raise forms.ValidationError(_("This appointment's day has not come yet."))
         return status
 
+    @transaction.atomic
     def save(self, *, by: str) -> bool:
         answers = self.cleaned_data
         record = answers if answers["status"] in CALLED_OFF else {"status": answers["status"]}
         record = {**record, "appointment_id": self.appointment.external_id}
-        return self.deliver(self.appointment.source, record, by=by)
+        if not self.deliver(self.appointment.source, record, by=by):
+            return False
+        before, after = self.appointment, Appointment.objects.get(pk=self.appointment.pk)
+        audit.record(
+            Action.CHANGED,
+            "Outcome of an appointment",
+            by=by,
+            patients=[after.patient_id],
+            subject=after,
+            changes={"status": (before.get_status_display(), after.get_status_display())},
+        )
+        return True
 
 
 class CodeField(forms.ModelChoiceField):
@@ -83,6 +98,7 @@ class BookingForm(IngestForm):
 
     def __init__(self, user: Any, *args: Any) -> None:
         super().__init__(*args)
+        self.user = user
         codes = ClinicCode.objects.filter(clinic__in=Clinic.objects.visible_to(user))
         cast(CodeField, self.fields["clinic"]).queryset = codes.select_related("clinic", "source")
 
@@ -95,8 +111,24 @@ class BookingForm(IngestForm):
             and Appointment.objects.filter(source=code.source, external_id=external_id).exists()
         ):
             self.add_error("appointment_id", _("This id is already in use."))
+        if code and self.is_another_clinics_patient(code.source):
+            self.add_error("patient_id", _("An administrator has to add this patient's visit."))
 
+    def is_another_clinics_patient(self, source: Source) -> bool:
+        """Booking one in would be a way to read their record."""
+        known = Patient.objects.filter(
+            source=source, external_id=self.cleaned_data.get("patient_id"), has_own_id=True
+        )
+        return known.exists() and not known.visible_to(self.user).exists()
+
+    @transaction.atomic
     def save(self, *, by: str) -> bool:
         code = self.cleaned_data["clinic"]
         record = {**self.cleaned_data, "clinic": code.code, "status": Status.BOOKED}
-        return self.deliver(code.source, record, by=by)
+        if not self.deliver(code.source, record, by=by):
+            return False
+        added = Appointment.objects.get(
+            source=code.source, external_id=record["appointment_id"], is_current=True
+        )
+        audit.record(Action.ADDED, "Appointment", by=by, patients=[added.patient_id], subject=added)
+        return True

@@ -1,14 +1,16 @@
+from collections.abc import Iterable
+
 from django.contrib import admin
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext_lazy as _
 
-from scheduling.admin.base import ReadOnly, ShowupAdmin, SystemWideAdmin
-from scheduling.models import Batch, Rejection
+from scheduling.admin.base import ReadOnly, SystemWideAdmin
+from scheduling.models import Appointment, Batch, Patient, Rejection
 
 
 @admin.register(Batch)
-class BatchAdmin(ReadOnly, ShowupAdmin):
+class BatchAdmin(ReadOnly, SystemWideAdmin):
     list_display = [
         *("name", "source", "actor", "started_at", "is_finished"),
         *("rows", "created", "updated", "unchanged", "rejected_rows"),
@@ -37,6 +39,23 @@ class RejectionAdmin(ReadOnly, SystemWideAdmin):
     list_filter = ["is_held"]
     ordering = ["-batch", "line"]
     fields = ["batch", "line", "cause", "is_held", "values"]
+    list_select_related = ["batch"]
+    # A row can describe someone of whom we hold no record.
+    always_shows_patients = True
+
+    def patients_in(self, objects: Iterable[Rejection]) -> list[int]:
+        rows = [(rejection.batch.source_id, rejection.row) for rejection in objects]
+        found = []
+        for model, column, patient in (
+            (Patient, "patient_id", "pk"),
+            (Appointment, "appointment_id", "patient"),
+        ):
+            named = {(source, str(row.get(column))) for source, row in rows}
+            held = model.objects.filter(external_id__in=[name for _source, name in named])
+            for source, name, pk in held.values_list("source", "external_id", patient):
+                if (source, name) in named:
+                    found.append(pk)
+        return found
 
     @admin.display(description=_("appointment id"))
     def appointment_id(self, rejection: Rejection) -> str | None:

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
@@ -10,13 +11,20 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from scheduling import contact
-from scheduling.admin.base import ReadOnly, ScopedAdmin, SystemWideAdmin, Uncounted, actor
+from scheduling.admin.base import (
+    NamesPatients,
+    ReadOnly,
+    ScopedAdmin,
+    SystemWideAdmin,
+    Uncounted,
+    actor,
+)
 from scheduling.merges import merge_patients, undo_merge
 from scheduling.models import Patient, PatientMerge
 
 
 @admin.register(Patient)
-class PatientAdmin(ReadOnly, Uncounted, ScopedAdmin):
+class PatientAdmin(NamesPatients, ReadOnly, Uncounted, ScopedAdmin):
     list_display = ["name", "external_id", "record_number", "birth_date", "phone"]
     search_fields = ["=external_id", "=record_number", "^family_name", "^given_name", "phone"]
     ordering = ["-pk"]
@@ -45,15 +53,19 @@ class PatientAdmin(ReadOnly, Uncounted, ScopedAdmin):
         return request.user.has_perm("scheduling.change_patient")
 
     @admin.action(description=_("Allow calls again, as the patient asked"), permissions=["opt_in"])
+    @transaction.atomic
     def allow_calls(self, request: HttpRequest, patients: QuerySet[Patient]) -> None:
         for patient in patients:
             contact.allow_calls(patient, by=actor(request))
+            self.log_change(request, patient, "Calls allowed again")
         self.message_user(request, _("Done. It holds until the source next says not to contact."))
 
     @admin.action(description=_("Correct a death recorded by mistake"), permissions=["opt_in"])
+    @transaction.atomic
     def mark_living(self, request: HttpRequest, patients: QuerySet[Patient]) -> None:
         for patient in patients:
             contact.lift(patient, "deceased", by=actor(request))
+            self.log_change(request, patient, "Record of a death corrected")
         self.message_user(request, _("Done. Correct it in the scheduling system too."))
 
 
@@ -70,7 +82,12 @@ class PatientMergeAdmin(SystemWideAdmin):
     fields = raw_id_fields = ["duplicate", "survivor"]
     list_display = ["duplicate", "survivor", "known_from", "merged_by", "known_until", "undone_by"]
     list_display_links = None
+    list_select_related = ["duplicate", "survivor"]
     actions = ["undo"]
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, str]:
+        # An id in the address would be answered with a name, and no entry in the audit log.
+        return {}
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return obj is None and bool(super().has_change_permission(request))
@@ -79,7 +96,9 @@ class PatientMergeAdmin(SystemWideAdmin):
         obj.pk = merge_patients(obj.duplicate, obj.survivor, by=actor(request)).pk
 
     @admin.action(description=_("Undo the selected merges"), permissions=["change"])
+    @transaction.atomic
     def undo(self, request: HttpRequest, merges: QuerySet[PatientMerge]) -> None:
-        for merge in merges:
+        for merge in merges.filter(known_until=None):
             undo_merge(merge, by=actor(request))
+            self.log_change(request, merge, "Patient merge undone")
         self.message_user(request, _("The records are separate again."))

@@ -2,17 +2,18 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
-from scheduling.admin.base import ShowupAdmin, actor, admin_page
+from scheduling.admin.base import SystemWideAdmin, actor, admin_page
 from scheduling.api_keys import issue_key, revoke_keys
 from scheduling.models import ApiKey, Source
 
 
 @admin.register(Source)
-class SourceAdmin(ShowupAdmin):
+class SourceAdmin(SystemWideAdmin):
     list_display = ["name", "timezone", "first_loaded_at"]
 
 
@@ -25,7 +26,7 @@ class ApiKeyForm(forms.ModelForm):
 
 
 @admin.register(ApiKey)
-class ApiKeyAdmin(ShowupAdmin):
+class ApiKeyAdmin(SystemWideAdmin):
     form = ApiKeyForm
     list_display = ["name", "source", "prefix", "created_at", "created_by", "revoked_at"]
     list_display_links = None
@@ -43,5 +44,8 @@ class ApiKeyAdmin(ShowupAdmin):
         return admin_page(request, "scheduling/new_key.html", str(_("New API key")), key=obj)
 
     @admin.action(description=_("Revoke the selected keys"), permissions=["change"])
+    @transaction.atomic
     def revoke(self, request: HttpRequest, keys: QuerySet[ApiKey]) -> None:
+        for key in keys.filter(revoked_at=None):
+            self.log_change(request, key, f"API key revoked: {key}")
         self.message_user(request, _("Keys revoked: %d.") % revoke_keys(keys, by=actor(request)))

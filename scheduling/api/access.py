@@ -1,5 +1,6 @@
 """Every request is made with one source's key, and sees that source alone."""
 
+from collections.abc import Collection
 from typing import Any, cast
 
 from django.contrib.auth.models import AnonymousUser
@@ -13,6 +14,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from scheduling import audit
 from scheduling.api.parsing import BoundedJSONParser
 from scheduling.api_keys import find_key
 from scheduling.models import ApiKey
@@ -53,6 +55,10 @@ class SourceView(GenericAPIView):
     @property
     def key(self) -> ApiKey:
         return cast(ApiKey, self.request.auth)
+
+    def log_view(self, what: str, patients: Collection[int]) -> None:
+        if patients:
+            audit.record(audit.Action.VIEWED, what, by=str(self.key), patients=patients)
 
     def finalize_response(
         self, request: Request, response: Response, *args: Any, **kw: Any

@@ -85,7 +85,9 @@ class AppointmentDetail(SourceView):
     def get(self, request: Request, appointment_id: str) -> Response:
         """The appointment's current slot, as we hold it."""
         ours = Appointment.objects.filter(source=self.key.source, is_current=True)
-        found = standard_rows(ours.filter(external_id=appointment_id.replace("\0", "\ufffd")))
+        wanted = ours.filter(external_id=appointment_id.replace("\0", "\ufffd"))
+        found = standard_rows(wanted)
         if found.is_empty():
             raise NotFound("There is no appointment with this id.")
+        self.log_view("Appointment, through the API", wanted.values_list("patient", flat=True))
         return Response(found.select(NAMES).row(0, named=True))

@@ -1,7 +1,9 @@
 from typing import Any
 
 from django.core.management.base import CommandParser
+from django.db import transaction
 
+from scheduling import audit
 from scheduling.api_keys import issue_key
 from scheduling.console import ShowupCommand, short_name
 from scheduling.models import Source
@@ -18,4 +20,7 @@ class Command(ShowupCommand):
         owner, is_new = Source.objects.get_or_create(name=source)
         if is_new:
             self.note(f"Created the source “{owner}”, in the time zone {owner.timezone}.")
-        self.stdout.write(issue_key(owner, name, by=self.actor)[1])
+        with transaction.atomic():
+            key, token = issue_key(owner, name, by=self.actor)
+            audit.record(audit.Action.ADDED, f"API key: {key}", by=self.actor, subject=key)
+        self.stdout.write(token)

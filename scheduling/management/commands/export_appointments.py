@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from scheduling import audit, bulk
 from scheduling.console import ShowupCommand
 from scheduling.export import csv_blocks
 from scheduling.models import Appointment, Source
@@ -21,6 +22,9 @@ class Command(ShowupCommand):
             if not Source.objects.filter(name=source).exists():
                 raise CommandError(f"There is no source named “{source}”.")
             appointments = appointments.filter(source__name=source)
+        patients = bulk.read(appointments.filter(is_current=True), "patient_id")["patient_id"]
+        what = f"Appointments from {source}" if source else "Every appointment"
+        audit.record(audit.Action.EXPORTED, what, by=self.actor, patients=patients.unique())
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="")
         for block in csv_blocks(appointments):
