@@ -20,6 +20,50 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="AuditEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "at",
+                    models.DateTimeField(default=django.utils.timezone.now, verbose_name="when"),
+                ),
+                ("actor", models.CharField(max_length=200, verbose_name="who")),
+                (
+                    "action",
+                    models.CharField(
+                        choices=[
+                            ("viewed", "Viewed"),
+                            ("exported", "Exported"),
+                            ("added", "Added"),
+                            ("changed", "Changed"),
+                            ("deleted", "Deleted"),
+                            ("logged_in", "Logged in"),
+                            ("logged_out", "Logged out"),
+                            ("login_failed", "Login failed"),
+                            ("locked_out", "Locked out"),
+                        ],
+                        max_length=20,
+                        verbose_name="action",
+                    ),
+                ),
+                ("what", models.CharField(max_length=300, verbose_name="what")),
+                ("subject", models.CharField(blank=True, max_length=200)),
+                ("changes", models.JSONField(default=dict, verbose_name="changes")),
+                ("patient_count", models.PositiveIntegerField(default=0, verbose_name="patients")),
+                ("purged_up_to", models.BigIntegerField(null=True)),
+            ],
+            options={
+                "verbose_name": "audit entry",
+                "verbose_name_plural": "audit log",
+                "default_permissions": ["view"],
+            },
+        ),
+        migrations.CreateModel(
             name="Batch",
             fields=[
                 (
@@ -134,6 +178,28 @@ class Migration(migrations.Migration):
                 "verbose_name": "specialty",
                 "verbose_name_plural": "specialties",
                 "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="AuditedPatient",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "entry",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="links",
+                        to="scheduling.auditentry",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": [],
             },
         ),
         migrations.CreateModel(
@@ -409,8 +475,25 @@ class Migration(migrations.Migration):
                 "verbose_name": "patient",
             },
         ),
+        migrations.AddField(
+            model_name="auditentry",
+            name="patients",
+            field=models.ManyToManyField(
+                related_name="+", through="scheduling.AuditedPatient", to="scheduling.patient"
+            ),
+        ),
+        migrations.AddField(
+            model_name="auditedpatient",
+            name="patient",
+            field=models.ForeignKey(
+                db_constraint=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="scheduling.patient",
+            ),
+        ),
         migrations.CreateModel(
-            name="AuditEntry",
+            name="PatientMerge",
             fields=[
                 (
                     "id",
@@ -418,41 +501,112 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("known_from", models.DateTimeField(verbose_name="known from")),
                 (
-                    "at",
-                    models.DateTimeField(
-                        db_index=True, default=django.utils.timezone.now, verbose_name="when"
+                    "known_until",
+                    models.DateTimeField(blank=True, null=True, verbose_name="known until"),
+                ),
+                ("merged_by", models.CharField(max_length=200, verbose_name="merged by")),
+                (
+                    "undone_by",
+                    models.CharField(blank=True, max_length=200, verbose_name="undone by"),
+                ),
+                (
+                    "duplicate",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="scheduling.patient",
                     ),
                 ),
-                ("actor", models.CharField(max_length=200, verbose_name="who")),
                 (
-                    "action",
-                    models.CharField(
-                        choices=[
-                            ("viewed", "Viewed"),
-                            ("exported", "Exported"),
-                            ("added", "Added"),
-                            ("changed", "Changed"),
-                            ("deleted", "Deleted"),
-                        ],
-                        max_length=20,
-                        verbose_name="action",
-                    ),
-                ),
-                ("what", models.CharField(max_length=300, verbose_name="what")),
-                ("subject", models.CharField(blank=True, db_index=True, max_length=200)),
-                ("changes", models.JSONField(default=dict, verbose_name="changes")),
-                (
-                    "patients",
-                    models.ManyToManyField(
-                        db_constraint=False, related_name="+", to="scheduling.patient"
+                    "survivor",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="scheduling.patient",
                     ),
                 ),
             ],
             options={
-                "verbose_name": "audit entry",
-                "verbose_name_plural": "audit log",
-                "default_permissions": ["view"],
+                "verbose_name": "patient merge",
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="PatientRevision",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("known_from", models.DateTimeField(verbose_name="known from")),
+                (
+                    "known_until",
+                    models.DateTimeField(blank=True, null=True, verbose_name="known until"),
+                ),
+                ("birth_date", models.DateField(blank=True, null=True, verbose_name="birth date")),
+                ("sex", models.CharField(blank=True, max_length=200, verbose_name="sex")),
+                ("language", models.CharField(blank=True, max_length=200, verbose_name="language")),
+                (
+                    "interpreter",
+                    models.BooleanField(blank=True, null=True, verbose_name="needs an interpreter"),
+                ),
+                (
+                    "insurance",
+                    models.CharField(blank=True, max_length=200, verbose_name="insurance"),
+                ),
+                ("postcode", models.CharField(blank=True, max_length=200, verbose_name="postcode")),
+                (
+                    "ethnicity",
+                    models.CharField(blank=True, max_length=200, verbose_name="ethnicity"),
+                ),
+                (
+                    "deprivation",
+                    models.PositiveSmallIntegerField(
+                        blank=True, null=True, verbose_name="deprivation decile"
+                    ),
+                ),
+                (
+                    "household_id",
+                    models.CharField(blank=True, max_length=200, verbose_name="household id"),
+                ),
+                (
+                    "usual_provider",
+                    models.CharField(blank=True, max_length=200, verbose_name="usual provider"),
+                ),
+                (
+                    "admitted",
+                    models.BooleanField(blank=True, null=True, verbose_name="in hospital"),
+                ),
+                ("deceased", models.BooleanField(blank=True, null=True, verbose_name="deceased")),
+                (
+                    "do_not_contact",
+                    models.BooleanField(blank=True, null=True, verbose_name="do not contact"),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="scheduling.batch",
+                    ),
+                ),
+                (
+                    "patient",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="revisions",
+                        to="scheduling.patient",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
@@ -485,6 +639,30 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "rejected row",
+            },
+        ),
+        migrations.CreateModel(
+            name="SearchKey",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=40)),
+                (
+                    "patient",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="search_keys",
+                        to="scheduling.patient",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
@@ -1128,181 +1306,83 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
-        migrations.CreateModel(
-            name="PatientMerge",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("known_from", models.DateTimeField(verbose_name="known from")),
-                (
-                    "known_until",
-                    models.DateTimeField(blank=True, null=True, verbose_name="known until"),
-                ),
-                ("merged_by", models.CharField(max_length=200, verbose_name="merged by")),
-                (
-                    "undone_by",
-                    models.CharField(blank=True, max_length=200, verbose_name="undone by"),
-                ),
-                (
-                    "duplicate",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="scheduling.patient",
-                    ),
-                ),
-                (
-                    "survivor",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="scheduling.patient",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "patient merge",
-                "abstract": False,
-                "constraints": [
-                    models.CheckConstraint(
-                        condition=models.Q(
-                            ("known_until__gte", models.F("known_from")),
-                            ("known_until", None),
-                            _connector="OR",
-                        ),
-                        name="patientmerge_is_known_before_it_is_superseded",
-                    ),
-                    models.CheckConstraint(
-                        condition=models.Q(("duplicate", models.F("survivor")), _negated=True),
-                        name="merge_joins_two_records",
-                    ),
-                    models.UniqueConstraint(
-                        condition=models.Q(("known_until", None)),
-                        fields=("duplicate",),
-                        name="record_is_merged_once",
-                    ),
-                ],
-            },
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(fields=["at", "id"], name="audit_by_time"),
         ),
-        migrations.CreateModel(
-            name="PatientRevision",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("known_from", models.DateTimeField(verbose_name="known from")),
-                (
-                    "known_until",
-                    models.DateTimeField(blank=True, null=True, verbose_name="known until"),
-                ),
-                ("birth_date", models.DateField(blank=True, null=True, verbose_name="birth date")),
-                ("sex", models.CharField(blank=True, max_length=200, verbose_name="sex")),
-                ("language", models.CharField(blank=True, max_length=200, verbose_name="language")),
-                (
-                    "interpreter",
-                    models.BooleanField(blank=True, null=True, verbose_name="needs an interpreter"),
-                ),
-                (
-                    "insurance",
-                    models.CharField(blank=True, max_length=200, verbose_name="insurance"),
-                ),
-                ("postcode", models.CharField(blank=True, max_length=200, verbose_name="postcode")),
-                (
-                    "ethnicity",
-                    models.CharField(blank=True, max_length=200, verbose_name="ethnicity"),
-                ),
-                (
-                    "deprivation",
-                    models.PositiveSmallIntegerField(
-                        blank=True, null=True, verbose_name="deprivation decile"
-                    ),
-                ),
-                (
-                    "household_id",
-                    models.CharField(blank=True, max_length=200, verbose_name="household id"),
-                ),
-                (
-                    "usual_provider",
-                    models.CharField(blank=True, max_length=200, verbose_name="usual provider"),
-                ),
-                (
-                    "admitted",
-                    models.BooleanField(blank=True, null=True, verbose_name="in hospital"),
-                ),
-                ("deceased", models.BooleanField(blank=True, null=True, verbose_name="deceased")),
-                (
-                    "do_not_contact",
-                    models.BooleanField(blank=True, null=True, verbose_name="do not contact"),
-                ),
-                (
-                    "batch",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="scheduling.batch",
-                    ),
-                ),
-                (
-                    "patient",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="revisions",
-                        to="scheduling.patient",
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-                "indexes": [models.Index(fields=["household_id"], name="households")],
-                "constraints": [
-                    models.CheckConstraint(
-                        condition=models.Q(
-                            ("known_until__gte", models.F("known_from")),
-                            ("known_until", None),
-                            _connector="OR",
-                        ),
-                        name="patientrevision_is_known_before_it_is_superseded",
-                    )
-                ],
-            },
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(fields=["actor", "at", "id"], name="audit_by_actor"),
         ),
-        migrations.CreateModel(
-            name="SearchKey",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(fields=["action", "at", "id"], name="audit_by_action"),
+        ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(fields=["subject"], name="audit_by_subject"),
+        ),
+        migrations.AddIndex(
+            model_name="auditentry",
+            index=models.Index(
+                condition=models.Q(("purged_up_to__isnull", False)),
+                fields=["purged_up_to"],
+                name="purges",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="auditentry",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("purged_up_to__lt", models.F("id"))),
+                name="purge_leaves_its_own_entry",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="patientmerge",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("known_until__gte", models.F("known_from")),
+                    ("known_until", None),
+                    _connector="OR",
                 ),
-                ("key", models.CharField(max_length=40)),
-                (
-                    "patient",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="search_keys",
-                        to="scheduling.patient",
-                    ),
+                name="patientmerge_is_known_before_it_is_superseded",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="patientmerge",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("duplicate", models.F("survivor")), _negated=True),
+                name="merge_joins_two_records",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="patientmerge",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("known_until", None)),
+                fields=("duplicate",),
+                name="record_is_merged_once",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="patientrevision",
+            index=models.Index(fields=["household_id"], name="households"),
+        ),
+        migrations.AddConstraint(
+            model_name="patientrevision",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("known_until__gte", models.F("known_from")),
+                    ("known_until", None),
+                    _connector="OR",
                 ),
-            ],
-            options={
-                "default_permissions": (),
-                "indexes": [
-                    models.Index(
-                        fields=["key"], name="keys_by_start", opclasses=["varchar_pattern_ops"]
-                    )
-                ],
-            },
+                name="patientrevision_is_known_before_it_is_superseded",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="searchkey",
+            index=models.Index(
+                fields=["key"], name="keys_by_start", opclasses=["varchar_pattern_ops"]
+            ),
         ),
         migrations.AddConstraint(
             model_name="provider",
