@@ -121,7 +121,7 @@ def _answer(call: Intervention, visit: Any, chance: Random) -> None:
     kind = Kind.CONFIRMED
     if visit.status in CALLED_OFF and visit.changed_by == ChangedBy.PATIENT:
         kind = Kind.CANCEL if visit.status == Status.CANCELLED else Kind.MOVE
-    elif visit.day > timezone.localdate() and chance.random() < 0.12:
+    elif visit.day > timezone.localdate() and chance.random() < 0.04:
         kind = chance.choice([Kind.CANCEL, Kind.MOVE])
     call.answers.create(appointment=visit, kind=kind)
     if kind == Kind.CONFIRMED:
@@ -148,7 +148,7 @@ def _barrier(call: Intervention, visit: Appointment, chance: Random) -> None:
     call.barriers.create(kind=kind, help=help)
     if help == Barrier.Help.PROMISED:
         promise = call.follow_ups.create(kind=kind, clinic_id=visit.clinic_id)
-        if visit.day <= timezone.localdate():
+        if visit.day <= timezone.localdate() or chance.random() < 0.6:
             call.follow_ups.filter(pk=promise.pk).update(
                 closed_as=FollowUp.Closure.DONE,
                 closed_at=call.made_at + timedelta(minutes=chance.randint(20, 180)),

@@ -1,6 +1,7 @@
 """What the reports have counted so far. All of it can be deleted, and is then counted again."""
 
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from scheduling.models import Clinic
 
@@ -18,6 +19,8 @@ class Tally(models.Model):
 
     class Meta:
         default_permissions = []
+        verbose_name = _("monthly tally")
+        verbose_name_plural = _("monthly tallies")
         constraints = [
             models.UniqueConstraint(fields=["clinic", "month"], name="month_is_tallied_once")
         ]

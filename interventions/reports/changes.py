@@ -8,7 +8,7 @@ from datetime import date
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, OuterRef, QuerySet
+from django.db.models import Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from interventions.models import Tally, Watermark
@@ -52,13 +52,14 @@ def _position() -> dict[str, Any]:
 
 
 def _past_was_rewritten(mark: Watermark, clinics: list[int]) -> bool:
-    """A merge moves a clinic's whole diary, and history backdates its corrections."""
+    """A merge moves a clinic's whole diary, and history backdates its news."""
     was_emptied = not set(mark.clinics) <= set(clinics)
-    return was_emptied or _updating_batches(mark).filter(is_history=True).exists()
+    backdating = Q(updated__gt=0) | Q(kind=Batch.Kind.EVENTS, created__gt=0)
+    return was_emptied or _batches_since(mark).filter(backdating, is_history=True).exists()
 
 
-def _updating_batches(mark: Watermark) -> QuerySet[Batch]:
-    return Batch.objects.filter(progressed_at__gt=mark.fed_at or ALWAYS, updated__gt=0)
+def _batches_since(mark: Watermark) -> QuerySet[Batch]:
+    return Batch.objects.filter(progressed_at__gt=mark.fed_at or ALWAYS)
 
 
 def _changed_months(mark: Watermark) -> dict[date, set[int]]:
@@ -69,7 +70,7 @@ def _changed_months(mark: Watermark) -> dict[date, set[int]]:
         revisions.values_list("clinic", "day"),
         revisions.values_list(*OF_VISIT),
     ]
-    if _updating_batches(mark).exists():
+    if _batches_since(mark).filter(updated__gt=0).exists():
         # An outcome can be withdrawn with none in its place.
         withdrawn = Outcome.objects.filter(known_until__gte=mark.fed_at or ALWAYS)
         changes.append(withdrawn.values_list(*OF_VISIT))

@@ -49,7 +49,8 @@ def last_nights(teams: QuerySet[Team]) -> list[Night]:
 
 
 def feeds(clinics: Sequence[Clinic]) -> list[Feed]:
-    latest = Batch.objects.feeds().filter(source=OuterRef("pk")).order_by("-progressed_at")
+    diaries = Batch.objects.feeds().filter(kind=Batch.Kind.APPOINTMENTS)
+    latest = diaries.filter(source=OuterRef("pk")).order_by("-progressed_at")
     sent_at = latest.annotate(sent=Coalesce("extracted_at", "progressed_at")).values("sent")[:1]
     codes = set(ClinicCode.objects.filter(clinic__in=clinics).values_list("source", "clinic"))
     sources = Source.objects.filter(pk__in={source for source, _ in codes})

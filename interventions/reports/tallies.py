@@ -81,7 +81,8 @@ def _bases(
             basis = f"{counting.VERSION} {policy.key} {zone} {days.last} {unsettled}"
             for clinic in clinics:
                 if clinic.timezone == zone:
-                    bases[clinic, days] = f"{basis} {clinic.notice_hours}"
+                    # With its id, so that a tally which a merge hands to another is never used.
+                    bases[clinic, days] = f"{basis} {clinic.notice_hours} {clinic.pk}"
     return bases
 
 

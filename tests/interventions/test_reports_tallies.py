@@ -12,9 +12,10 @@ from interventions.reports.changes import drop_changed_tallies
 from interventions.reports.periods import Period
 from risk.labels import NHS_DNA
 from risk.models import PolicyChoice
+from scheduling.kinds import ENGAGEMENT, PATIENTS
 from scheduling.models import Appointment, Clinic
 from scheduling.outcomes import mark
-from tests.clinic import appointment, patient, send, staff, visit
+from tests.clinic import appointment, night, patient, rules, send, staff, visit
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("diary")]
 SPRING = Period(date(2027, 2, 1), date(2027, 3, 31))
@@ -71,6 +72,7 @@ CHANGES = {
     "another month": lambda: send(visit("missed", "p1", MARCH, "no_show")),
     "another clinic": lambda: send(visit("missed", "p1", FEBRUARY, "no_show", clinic="South")),
     "a length": lambda: send(visit("missed", "p1", FEBRUARY, "no_show", duration_minutes=30)),
+    "a first file of patients": lambda: send({"patient_id": "p1", "sex": "f"}, kind=PATIENTS),
     "a merge": merge,
     "the notice period": lambda: Clinic.objects.update(notice_hours=2),
     "the time zone": lambda: Clinic.objects.update(timezone="Europe/Paris"),
@@ -85,6 +87,25 @@ def test_a_change_shows_at_once(change):
     after = rows()
     Tally.objects.all().delete()
     assert before != after == rows()
+
+
+def test_a_confirmation_that_comes_as_history_shows_at_once(clock):
+    send(visit())
+    rules(risk_threshold=0)
+    night()
+    clock.move_to("2027-03-12 06:00")
+    assert "expired" in figures.split(counted().visits, "fate")
+    event = {"appointment_id": "a1", "event": "confirmed", "occurred_at": "2027-03-10 12:00"}
+    send(event, kind=ENGAGEMENT, is_history=True)
+    assert "expired" not in figures.split(counted().visits, "fate")
+
+
+def test_an_empty_clinics_tallies_do_not_stand_in_for_the_one_it_is_merged_into():
+    north, spare = Clinic.objects.get(name="North"), Clinic.objects.create(timezone="Europe/London")
+    tallies.tallies_for([spare], SPRING, PolicyChoice.in_force())
+    Tally.objects.update(clinic=north)
+    spare.delete()
+    assert figures.total(counted().visits).visits == 4
 
 
 def test_a_day_is_counted_once_it_is_over(clock):
