@@ -10,10 +10,11 @@ from interventions.monitoring import monitor
 from interventions.reports import figures, tallies
 from interventions.reports.changes import drop_changed_tallies
 from interventions.reports.periods import Period
+from interventions.setup.merging import merge_clinics
 from risk.labels import NHS_DNA
 from risk.models import PolicyChoice
 from scheduling.kinds import ENGAGEMENT, PATIENTS
-from scheduling.models import Appointment, Clinic
+from scheduling.models import Clinic
 from scheduling.outcomes import mark
 from tests.clinic import appointment, night, patient, rules, send, staff, visit
 
@@ -58,7 +59,7 @@ def rows():
 
 def merge():
     north, south = Clinic.objects.all()
-    Appointment.objects.filter(clinic=south).update(clinic=north)
+    merge_clinics(south, north, by="test")
 
 
 CHANGES = {
@@ -103,8 +104,7 @@ def test_a_confirmation_that_comes_as_history_shows_at_once(clock):
 def test_an_empty_clinics_tallies_do_not_stand_in_for_the_one_it_is_merged_into():
     north, spare = Clinic.objects.get(name="North"), Clinic.objects.create(timezone="Europe/London")
     tallies.tallies_for([spare], SPRING, PolicyChoice.in_force())
-    Tally.objects.update(clinic=north)
-    spare.delete()
+    merge_clinics(spare, north, by="test")
     assert figures.total(counted().visits).visits == 4
 
 
