@@ -1115,6 +1115,8 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "verbose_name": "monthly tally",
+                "verbose_name_plural": "monthly tallies",
                 "default_permissions": [],
                 "constraints": [
                     models.UniqueConstraint(
