@@ -92,6 +92,7 @@ def _stops(moment: datetime) -> Rules:
         Reason.DECEASED: _of_any_record(details.filter(deceased=True)),
         Reason.OPTED_OUT: _of_any_record(details.filter(do_not_contact=True))
         | _of_any_record(OptOut.objects.known_at(moment)),
+        Reason.TEST: Q(source__is_test=True),
     }
 
 

@@ -24,6 +24,7 @@ class Reason(TextChoices):
 
     DECEASED = "deceased", _("The patient has died")
     OPTED_OUT = "opted_out", _("The patient must not be contacted")
+    TEST = "test", _("This came from a test message")
     NOT_BOOKED = "not_booked", _("The visit is no longer booked")
     PAST = "past", _("The visit's time has passed")
     OTHER_TEAM = "other_team", _("The visit is now another team's")

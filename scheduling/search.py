@@ -33,12 +33,22 @@ def find_patients(query: str, among: QuerySet[Patient]) -> QuerySet[Patient]:
     return among.filter(birth_date__in=_readings(born)) if born else among
 
 
+def with_record_number(number: str, among: QuerySet[Patient]) -> QuerySet[Patient]:
+    """Exactly as written. The search keys are only the index."""
+    if "\0" in number:
+        return among.none()
+    return among.filter(record_number=number, search_keys__key=_whole(number))
+
+
+def _whole(text: str) -> str:
+    return _read(text, as_one_word(TEXT).str.head(LONGEST_KEY))[0]
+
+
 def _by_id(query: str) -> list[int]:
     named = Patient.objects.filter(external_id=query, has_own_id=True)
     ids = list(named.values_list("pk", flat=True))
     if any(character.isdigit() for character in query):
-        (key,) = _read(query, as_one_word(TEXT).str.head(LONGEST_KEY))
-        ids += SearchKey.objects.filter(key=key).values_list("patient", flat=True)
+        ids += SearchKey.objects.filter(key=_whole(query)).values_list("patient", flat=True)
     return ids
 
 

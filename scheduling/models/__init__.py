@@ -5,7 +5,7 @@ from scheduling.models.clinics import Clinic, ClinicCode, Closure, Provider, Spe
 from scheduling.models.engagement import EngagementEvent
 from scheduling.models.jobs import Job
 from scheduling.models.patients import OptOut, Patient, PatientMerge, PatientRevision, SearchKey
-from scheduling.models.sources import ApiKey, Source
+from scheduling.models.sources import ApiKey, ReceivedMessage, Source
 
 __all__ = [
     "ApiKey",
@@ -24,6 +24,7 @@ __all__ = [
     "PatientMerge",
     "PatientRevision",
     "Provider",
+    "ReceivedMessage",
     "Rejection",
     "SearchKey",
     "Source",

@@ -4,6 +4,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from scheduling.hl7.positions import validate_positions
 from scheduling.places import default_zone, zone_choices
 from scheduling.statuses import MEANINGS
 
@@ -38,6 +39,15 @@ class Source(models.Model):
         validators=[validate_status_map],
         help_text=_('What its own status values mean, for example {"DNA": "no_show"}.'),
     )
+    hl7_positions = models.JSONField(
+        _("HL7 field positions"),
+        default=dict,
+        blank=True,
+        validators=[validate_positions],
+        help_text=_('Only those that are unusual, for example {"appointment_id": "PV1-19"}.'),
+    )
+    # Holds another source's test messages. Nobody in it is ever contacted.
+    is_test = models.BooleanField(_("test messages"), default=False, editable=False)
     is_simulated = models.BooleanField(_("simulated"), default=False, editable=False)
     first_loaded_at = models.DateTimeField(_("first loaded"), null=True, editable=False)
 
@@ -49,7 +59,24 @@ class Source(models.Model):
         return self.name
 
     def clean(self) -> None:
-        self.statuses = self.statuses or {}
+        self.statuses, self.hl7_positions = self.statuses or {}, self.hl7_positions or {}
+
+
+class ReceivedMessage(models.Model):
+    """Remembers that an HL7 message was applied, so that a resend changes nothing."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=64)
+    received_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(fields=["digest", "source"], name="message_is_applied_once")
+        ]
+
+    def __str__(self) -> str:
+        return self.digest
 
 
 class ApiKey(models.Model):

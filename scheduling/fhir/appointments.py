@@ -1,0 +1,145 @@
+"""A FHIR Appointment, or the Encounter that came of one, as standard columns."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from scheduling.fhir.documents import Entry
+from scheduling.fhir.elements import Json, extensions, number, objects, text, texts, whole_date, wording
+from scheduling.fhir.patients import details, person_name
+from scheduling.fhir.references import References, Target
+from scheduling.kinds import APPOINTMENTS
+from scheduling.messages.delivering import Record
+from scheduling.messages.meanings import (
+    first_believable,
+    given_its_reason,
+    minutes_between,
+    status_of,
+)
+from scheduling.statuses import CALLED_OFF, status_key
+
+# `proposed` and `pending` are left for the source's map: some systems use them for real bookings.
+STATUSES = {"arrived": "attended", "checked-in": "attended", "fulfilled": "attended"}
+NOT_YET_BOOKED = ("proposed", "pending")
+# R5 renamed some, so these are of both.
+ENCOUNTERS_ATTENDED = {
+    *("arrived", "triaged", "in-progress", "onleave", "finished"),
+    *("on-hold", "discharged", "completed", "discontinued"),
+}
+STANDARD_REASONS = "appointment-cancellation-reason"
+ROLES = {"SBJ": "Patient", "PATIENT": "Patient", "LOC": "Location"} | dict.fromkeys(
+    ("ATND", "PPRF"), "Practitioner"
+)
+
+
+def read_appointment(
+    entry: Entry, references: References, meanings: Mapping[str, str]
+) -> Iterator[Record]:
+    visit, id = entry.resource, references.id_of(entry)
+    written, start = text(visit, "status"), text(visit, "start")
+    if not id:
+        yield Record.unusable("The Appointment has no id or identifier.", start=start)
+        return
+    if written == "waitlist" or (written in NOT_YET_BOOKED and not start):
+        yield Record.skipped(f"The Appointment is {written}, and has no slot yet.")
+        return
+
+    involved = _participants(visit, references)
+    patients = list({each.id or n: each for n, each in enumerate(involved) if each.type == "Patient"}.values())
+    if len(patients) > 1:
+        cause = "The Appointment is for several patients. Send one for each."
+        yield Record.unusable(cause, appointment_id=id)
+        return
+    replaced = [references.follow(r, visit, "Appointment").id for r in objects(visit, "replaces")]
+    kind = text(visit, "appointmentType.coding.code")
+    length = minutes_between(start, text(visit, "end")), number(visit, "minutesDuration")
+    values = {
+        "appointment_id": id,
+        "start": start,
+        "duration_minutes": first_believable(*length),
+        "booked_at": whole_date(visit, "created"),
+        "updated_at": text(visit, "meta.lastUpdated"),
+        "clinic": _name(involved, "Location") or _name(involved, "HealthcareService"),
+        "provider": _name(involved, "Practitioner", "PractitionerRole", "Person"),
+        "specialty": wording(visit, "specialty"),
+        "visit_type": wording(visit, "serviceType") or wording(visit, "appointmentType"),
+        "walk_in": True if kind == "WALKIN" else None,
+        "video": _is_remote(visit),
+        "rescheduled_from": next(filter(None, replaced), None),
+        **_patient(patients[0] if patients else Target(None)),
+        **_outcome(visit, meanings),
+    }
+    yield Record(APPOINTMENTS, values)
+
+
+def read_encounter(entry: Entry, references: References) -> Iterator[Record]:
+    encounter = entry.resource
+    visits = (references.follow(r, encounter, "Appointment") for r in objects(encounter, "appointment"))
+    if not (ids := [visit.id for visit in visits if visit.id]):
+        yield Record.skipped("The Encounter names no Appointment, so it tells us of no booking.")
+    elif (status := text(encounter, "status")) not in ENCOUNTERS_ATTENDED:
+        yield Record.skipped(f"An Encounter that is {status} does not show that the patient came.")
+    else:
+        began = whole_date(encounter, "period|actualPeriod.start") or ""
+        # Its update time is another resource's, so it can't be ordered against the Appointment's.
+        values = {"status": "attended", "arrived_at": began if "T" in began else None}
+        for id in ids:
+            yield Record(APPOINTMENTS, {"appointment_id": id, **values}, goes_last=True)
+
+
+def _participants(visit: Json, references: References) -> list[Target]:
+    found = [references.follow(subject, visit, "Patient") for subject in objects(visit, "subject")]
+    for participant in objects(visit, "participant"):
+        roles = (ROLES.get(code.upper()) for code in texts(participant, "type.coding.code"))
+        role = next(filter(None, roles), None)
+        found += [references.follow(actor, visit, role) for actor in objects(participant, "actor")]
+    return found
+
+
+def _name(involved: list[Target], *types: str) -> str | None:
+    names = (
+        each.display or text(each.resource, "name") or person_name(each.resource) or each.id
+        for kind in types
+        for each in involved
+        if each.type == kind
+    )
+    return next(filter(None, names), None)
+
+
+def _patient(patient: Target) -> dict[str, Any]:
+    """One that was sent beside the Appointment is a record of its own."""
+    own = details(patient.resource) if patient.is_contained and patient.resource else {}
+    return {"patient_id": patient.id, **own}
+
+
+def _outcome(visit: Json, meanings: Mapping[str, str]) -> dict[str, Any]:
+    if not (written := text(visit, "status")):
+        return {}
+    codings = objects(visit, "cancelationReason|cancellationReason.coding")
+    standard = [text(c, "code") or "" for c in codings if STANDARD_REASONS in (text(c, "system") or "")]
+    meaning = _given_standard_reason(meanings.get(status_key(written), written), standard)
+    meaning = given_its_reason(meaning, texts({"all": codings}, "all.code"), meanings)
+    values: dict[str, Any] = {"status": meaning}
+    if status_of(meaning) in CALLED_OFF:
+        in_r4 = {"all": extensions(visit, "Appointment.cancellationDate")}
+        values["changed_at"] = whole_date(visit, "cancellationDate") or whole_date(in_r4, "all.valueDateTime")
+    return values | ({"deceased": True} if "pat-dec" in standard else {})
+
+
+def _given_standard_reason(meaning: str, codes: list[str]) -> str:
+    code = next(iter(codes), "")
+    if meaning not in ("cancelled", "no_show"):
+        return meaning
+    if code in ("oth-err", "oth-oerr"):
+        return "entered_in_error"
+    if code.startswith("prov"):
+        return "cancelled_by_clinic"
+    if code == "pat-dec":
+        return "cancelled"
+    return "cancelled_by_patient" if meaning == "cancelled" and code.startswith("pat") else meaning
+
+
+def _is_remote(visit: Json) -> bool | None:
+    channel = text({"all": extensions(visit, "DeliveryChannel")}, "all.valueCode")
+    if objects(visit, "virtualService") or "VR" in texts(visit, "class.coding.code"):
+        return True
+    return channel.lower() in ("video", "telephone") if channel else None

@@ -1,0 +1,93 @@
+"""Finds the resources in a JSON document, a Bundle or NDJSON."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from scheduling.fhir.elements import Json, objects, text
+from scheduling.ingest import Refused
+
+DEEPEST_BUNDLE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    resource: Json
+    # Where it was found, for a person to look it up.
+    place: str
+    full_url: str | None = None
+    # The Type/id that the entry's request names.
+    target: str = ""
+    is_deletion: bool = False
+    problem: str | None = None
+    # The position of the outermost Bundle's entry that it is, or is in, and that Bundle's type.
+    position: int = 0
+    bundle_type: str | None = None
+
+    @property
+    def type(self) -> str | None:
+        return text(self.resource, "resourceType") or self.target.partition("/")[0] or None
+
+
+def parse_json(document: str | bytes) -> Any:
+    try:
+        return json.loads(document)
+    except RecursionError:
+        raise Refused("The JSON is nested too deeply.") from None
+    except json.JSONDecodeError as error:
+        raise Refused(f"The JSON is not valid at line {error.lineno}: {error.msg}.") from None
+    except ValueError:
+        raise Refused("The JSON is not valid.") from None
+
+
+def entries_in(content: str) -> list[Entry]:
+    """One document, or else one a line. A bad line spoils only itself."""
+    lines = [(n, line) for n, line in enumerate(content.split("\n"), start=1) if line.strip()]
+    if len(lines) < 2 or not any(_is_resource(line) for _, line in lines[:2]):
+        return list(entries_of(parse_json(content)))
+    entries = []
+    for number, line in lines:
+        try:
+            entries += entries_of(parse_json(line), f"line {number}")
+        except Refused:
+            entries.append(Entry({}, f"line {number}", problem="The line is not a FHIR resource."))
+    return entries
+
+
+def entries_of(document: Any, place: str = "", target: str = "") -> Iterator[Entry]:
+    if isinstance(document, list) and document and all(isinstance(d, dict) for d in document):
+        document = {"resourceType": "Bundle", "entry": [{"resource": one} for one in document]}
+    if not text(document, "resourceType"):
+        raise Refused("This is not a FHIR resource: it has no resourceType.")
+    yield from _unbundled(Entry(document, place, target=target), DEEPEST_BUNDLE)
+
+
+def _unbundled(outer: Entry, depth: int) -> Iterator[Entry]:
+    if outer.type != "Bundle":
+        yield outer
+        return
+    if not depth:
+        raise Refused(f"Bundles are nested more than {DEEPEST_BUNDLE} deep.")
+    numbered = list(enumerate(objects(outer.resource, "entry")))
+    # A history is newest first, and later rows win where there is no update time.
+    is_history = text(outer.resource, "type") == "history"
+    for position, entry in reversed(numbered) if is_history else numbered:
+        inner = Entry(
+            next(iter(objects(entry, "resource")), {}),
+            ", ".join(filter(None, [outer.place, f"entry {position + 1}"])),
+            full_url=text(entry, "fullUrl"),
+            target=text(entry, "request.url") or "",
+            is_deletion=text(entry, "request.method") == "DELETE",
+            position=position if depth == DEEPEST_BUNDLE else outer.position,
+            bundle_type=outer.bundle_type or text(outer.resource, "type"),
+        )
+        yield from _unbundled(inner, depth - 1)
+
+
+def _is_resource(line: str) -> bool:
+    # A line of an indented document is never a whole resource that starts in the first column.
+    try:
+        return line.startswith("{") and bool(text(parse_json(line), "resourceType"))
+    except Refused:
+        return False

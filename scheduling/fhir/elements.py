@@ -1,0 +1,64 @@
+"""Reads FHIR JSON as it is really sent: any element may be absent, single, repeated or misshapen."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+Json = dict[str, Any]
+WHOLE_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+def each(element: Any, path: str) -> Iterator[Any]:
+    """Every value at a dotted path, through any lists. A step can have alternatives: `a|b`."""
+    names, _, rest = path.partition(".")
+    for name in names.split("|"):
+        found = element.get(name) if isinstance(element, dict) else None
+        for value in found if isinstance(found, list) else [found]:
+            if rest:
+                yield from each(value, rest)
+            elif value is not None:
+                yield value
+
+
+def objects(element: Any, path: str) -> list[Json]:
+    return [value for value in each(element, path) if isinstance(value, dict)]
+
+
+def texts(element: Any, path: str) -> list[str]:
+    values = (value for value in each(element, path) if type(value) in (str, int, float))
+    # JSON can spell half a character, which is not text.
+    cleaned = (str(value).strip().encode(errors="replace").decode() for value in values)
+    return [value for value in cleaned if value]
+
+
+def text(element: Any, *paths: str) -> str | None:
+    return next((value for path in paths for value in texts(element, path)), None)
+
+
+def flag(element: Any, path: str) -> bool | None:
+    return next((value for value in each(element, path) if isinstance(value, bool)), None)
+
+
+def number(element: Any, path: str) -> float | None:
+    written = text(element, path) or ""
+    return float(written) if re.fullmatch(r"\d{1,9}(\.\d+)?", written) else None
+
+
+def whole_date(element: Any, path: str) -> str | None:
+    """FHIR allows a bare year or month, which is no use as a date."""
+    written = text(element, path)
+    return written if written and WHOLE_DATE.match(written) else None
+
+
+def wording(element: Any, path: str) -> str | None:
+    """Of a CodeableConcept, or of R5's CodeableReference to one."""
+    for concept in objects(element, path):
+        for part in (concept, *objects(concept, "concept")):
+            if found := text(part, "text", "coding.display", "coding.code"):
+                return found
+    return None
+
+
+def extensions(element: Any, url_has: str) -> list[Json]:
+    found = objects(element, "extension")
+    return [one for one in found if url_has.lower() in (text(one, "url") or "").lower()]

@@ -1,0 +1,146 @@
+"""One HL7 v2 message, read by position."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import hl7
+
+from scheduling.hl7.positions import POSITION
+from scheduling.ingest import Refused
+from scheduling.messages.texts import as_text
+
+LARGEST_MESSAGE_BYTES = 2**20
+RESOURCE_SEGMENTS = ("AIS", "AIG", "AIL", "AIP")
+TIME = re.compile(
+    r"(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)?(\d\d)?(\.\d{1,6})?)?\s*(Z|[+-]\d{4})?", re.ASCII
+)
+# From MSH-18. Whatever else it says, UTF-8 or Windows-1252 is what senders really use.
+CHARSET = re.compile(rb"MSH(.)(?:(?:(?!\1)[^\r\n])*\1){16}8859/(\d\d?)")
+
+
+@dataclass(frozen=True)
+class Message:
+    text: str
+    # Field, component, repeat, escape and subcomponent, as MSH gives them.
+    marks: str
+    segments: tuple[Any, ...]
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        if len(text) > LARGEST_MESSAGE_BYTES:
+            raise Refused(f"The message is over {LARGEST_MESSAGE_BYTES >> 20} MB.")
+        if header := re.match(r"MSH([^\w\s])([^\w\s]{2,5}?)\1", text):
+            marks = header[1] + header[2][:4] + "^~\\&"[len(header[2]) :]
+            with suppress(hl7.ParseException, AssertionError, IndexError, ValueError):
+                return cls(text, marks, tuple(hl7.parse(text)))
+        raise Refused("This is not an HL7 v2 message: it does not start with an MSH segment.")
+
+    def __getitem__(self, position: str) -> str:
+        """The first value there, in any segment of that name and any repeat of the field."""
+        _, _, component, subcomponent = _parts(position)
+        values = (repeat(int(component or 1), int(subcomponent or 1)) for repeat in self.repeats(position))
+        return next(filter(None, values), "")
+
+    def first(self, positions: list[str]) -> str:
+        return next(filter(None, map(self.__getitem__, positions)), "")
+
+    def repeats(self, position: str) -> Iterator["Repeat"]:
+        name, number, _, _ = _parts(position)
+        for segment in self.segments:
+            if _name(segment) == name and int(number) < len(segment):
+                yield from (Repeat(repeat, self.marks) for repeat in segment[int(number)])
+
+    def as_sent(self, header_field: int) -> str:
+        header = self.segments[0]
+        return str(header[header_field]) if header_field < len(header) else ""
+
+    @property
+    def event(self) -> str:
+        return (self["MSH-9.2"] or self["EVN-1"]).upper()
+
+    @property
+    def is_test(self) -> bool:
+        """Sent in training or debugging mode."""
+        return self["MSH-11"].upper() in ("T", "D")
+
+    def each(self, name: str) -> list[Self]:
+        return [replace(self, segments=(one,)) for one in self.segments if _name(one) == name]
+
+    def without_deleted_resources(self) -> Self:
+        """On a move, a group or segment marked for deletion holds the old time and place."""
+        kept, in_deleted_group = [], False
+        for segment in self.segments:
+            name, is_deleted = _name(segment), len(segment) > 2 and str(segment[2]) == "D"
+            in_deleted_group = is_deleted if name == "RGS" else in_deleted_group
+            if name not in RESOURCE_SEGMENTS or not (is_deleted or in_deleted_group):
+                kept.append(segment)
+        return replace(self, segments=tuple(kept))
+
+    def by_patient(self) -> list[Self]:
+        """The header with each PID and the segments that follow it."""
+        starts = [at for at, segment in enumerate(self.segments) if _name(segment) == "PID"]
+        return [
+            replace(self, segments=(*self.segments[: starts[0]], *self.segments[start:end]))
+            for start, end in zip(starts, [*starts[1:], None], strict=False)
+        ]
+
+
+@dataclass(frozen=True)
+class Repeat:
+    parts: Any
+    marks: str
+
+    def __call__(self, component: int, subcomponent: int = 1) -> str:
+        part = self.parts
+        for number in (component, subcomponent):
+            parts = [part] if isinstance(part, str) else part
+            part = parts[number - 1] if number <= len(parts) else ""
+        return _unescaped(str(part), self.marks).strip()
+
+
+def split_messages(content: bytes) -> list[str]:
+    """Whatever ends the segments, and with or without batch headers or MLLP's framing."""
+    declared = CHARSET.search(content[:2000])
+    text = as_text(content, declared and f"iso-8859-{declared[2].decode()}")
+    messages: list[list[str]] = []
+    for line in filter(None, map(str.strip, re.split(r"[\r\n\x0b\x1c]+", text))):
+        if line[:3] not in ("FHS", "FTS", "BHS", "BTS"):
+            if line.startswith("MSH") or not messages:
+                messages.append([])
+            messages[-1].append(line)
+    return ["\r".join(lines) for lines in messages]
+
+
+def iso_time(written: str) -> str:
+    """Anything that is not an HL7 time is left for ingest to read or to complain of."""
+    if not (found := TIME.fullmatch(written)):
+        return written
+    year, month, day, hour, minute, second, fraction, offset = found.groups("")
+    time = f"T{hour}:{minute or '00'}:{second or '00'}{fraction}{offset}" if hour else ""
+    return f"{year}-{month}-{day}{time}"
+
+
+def _parts(position: str) -> tuple[str, ...]:
+    return found.groups("") if (found := POSITION.fullmatch(position)) else ("", "0", "", "")
+
+
+def _name(segment: Any) -> str:
+    return str(segment[0])
+
+
+def _unescaped(text: str, marks: str) -> str:
+    # Not the library's own, which logs the patient's data when a sequence is unknown.
+    if (escape := marks[3]) not in text:
+        return text
+    plain = dict(zip("FSRET", marks, strict=True))
+
+    def meaning(found: re.Match[str]) -> str:
+        if found[2]:
+            return as_text(bytes.fromhex(found[2]))
+        return plain.get(found[1], " " if found[1].startswith(".") else "")
+
+    sequence = r"([FSRETHN]|X((?:[0-9A-Fa-f]{2})+)|\.[a-z]{2}\d*)"
+    return re.sub(re.escape(escape) + sequence + re.escape(escape), meaning, text)

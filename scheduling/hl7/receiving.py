@@ -1,0 +1,120 @@
+"""Takes HL7 messages in, whether from files, over HTTP or by MLLP."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from scheduling.bulk import Among
+from scheduling.hl7 import appointments, patients
+from scheduling.hl7.message import Message
+from scheduling.hl7.positions import USUAL, as_lists
+from scheduling.ingest import Refused
+from scheduling.kinds import APPOINTMENTS
+from scheduling.messages.delivering import REJECTED, Record, Sender, deliver
+from scheduling.models import ReceivedMessage, Source
+from scheduling.places import default_zone
+from scheduling.statuses import BOOKED
+
+UPDATES, MERGES = ("A04", "A08", "A28", "A31"), ("A34", "A40", "A47")
+
+
+@dataclass
+class Reception:
+    """A message, unless it could not be read, and what became of it."""
+
+    message: Message | None
+    records: list[Record] = field(default_factory=list)
+
+    @property
+    def failure(self) -> str | None:
+        failed = (r.cause for r in self.records if r.result == REJECTED and not r.is_held)
+        return next(failed, None)
+
+
+def receive(texts: Sequence[str], sender: Sender) -> list[Reception]:
+    """Everything is stored by the time this returns, so each message can then be acknowledged."""
+    receptions = [_parsed(text) for text in texts]
+    tests = [each for each in receptions if each.message and each.message.is_test]
+    live = [each for each in receptions if not (each.message and each.message.is_test)]
+    positions = USUAL | as_lists(sender.settings.hl7_positions)
+    meanings = sender.meanings(appointments.STATUSES)
+    if live:
+        _take(live, sender, positions, meanings)
+    if tests:
+        _take(tests, _for_tests(sender), positions, meanings)
+    return receptions
+
+
+def _parsed(text: str) -> Reception:
+    try:
+        return Reception(Message.parse(text))
+    except Refused as refusal:
+        return Reception(None, [Record.unusable(str(refusal))])
+
+
+def _take(
+    receptions: list[Reception], sender: Sender, positions: dict, meanings: Mapping[str, str]
+) -> None:
+    # The whole text, because senders reuse control ids.
+    digests = [hashlib.sha256(r.message.text.encode()).hexdigest() if r.message else "" for r in receptions]
+    earlier = ReceivedMessage.objects.filter(Among("digest", digests), source__name=sender.source)
+    seen = set(earlier.values_list("digest", flat=True))
+    for reception, digest in zip(receptions, digests, strict=True):
+        if digest in seen:
+            reception.records = [Record(APPOINTMENTS, result="unchanged")]
+        elif reception.message:
+            reception.records = _records(reception.message, positions, meanings)
+
+    records = [record for reception in receptions for record in reception.records]
+    _book_the_unheard_of(records, sender)
+    deliver(records, sender)
+    if source := Source.objects.filter(name=sender.source).first():
+        stored = {d for r, d in zip(receptions, digests, strict=True) if _was_applied(r)} - seen
+        ReceivedMessage.objects.bulk_create(
+            [ReceivedMessage(source=source, digest=digest) for digest in sorted(stored)],
+            ignore_conflicts=True,
+        )
+
+
+def _records(message: Message, positions: dict, meanings: Mapping[str, str]) -> list[Record]:
+    try:
+        return list(_read(message, positions, meanings)) or [
+            Record.unusable("The message has no PID segment.")
+        ]
+    except Refused as refusal:
+        return [Record.unusable(str(refusal))]
+
+
+def _read(message: Message, positions: dict, meanings: Mapping[str, str]) -> Iterator[Record]:
+    kind, event = message["MSH-9"], message.event
+    if kind == "SIU" and event in appointments.EVENTS:
+        yield from appointments.read_visit(message, positions, meanings)
+    elif kind == "ADT" and event in UPDATES:
+        yield from patients.read_update(message, positions)
+    elif kind == "ADT" and event in MERGES:
+        yield from patients.read_merges(message, positions)
+    else:
+        yield Record.skipped(f"{kind[:3]} {event[:3]} messages are not needed.")
+
+
+def _book_the_unheard_of(records: list[Record], sender: Sender) -> None:
+    """A change with no status leaves ours alone, but it may be the first we hear of the visit."""
+    visits = [record.values for record in records if record.values.get("appointment_id")]
+    if silent := [visit for visit in visits if not visit.get("status")]:
+        known = {visit["appointment_id"] for visit in visits if visit.get("status")}
+        known |= sender.held(visit["appointment_id"] for visit in silent).keys()
+        for visit in silent:
+            visit["status"] = None if visit["appointment_id"] in known else BOOKED
+
+
+def _was_applied(reception: Reception) -> bool:
+    return all(record.result in ("created", "updated", "unchanged") for record in reception.records)
+
+
+def _for_tests(sender: Sender) -> Sender:
+    """Test messages get a source of their own, so that they can't touch a real patient's record."""
+    zone = sender.timezone or (sender.settings.timezone if sender.settings.pk else default_zone())
+    source, _ = Source.objects.get_or_create(
+        name=f"{sender.source[:90]} (test)", defaults={"is_test": True, "timezone": zone}
+    )
+    return replace(sender, source=source.name, only_clinics=None)

@@ -1,0 +1,105 @@
+"""Takes what was read from FHIR or HL7 through ingest, and gives a verdict on each record."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from scheduling.bulk import Among
+from scheduling.ingest import Delivery, Reading, ingest
+from scheduling.ingest.records import rows_from_records
+from scheduling.kinds import APPOINTMENTS, PATIENTS, Kind
+from scheduling.models import Appointment, Source
+from scheduling.statuses import meanings_by_key
+
+SKIPPED, REJECTED = "skipped", "rejected"
+
+
+@dataclass(frozen=True)
+class Sender:
+    source: str
+    channel: str
+    actor: str
+    timezone: str | None = None
+    file_name: str = ""
+    is_history: bool = False
+    only_clinics: frozenset[int] | None = None
+
+    @cached_property
+    def settings(self) -> Source:
+        """Blank for a source that this delivery will create."""
+        return Source.objects.filter(name=self.source).first() or Source(name=self.source)
+
+    def meanings(self, usual: Mapping[str, str]) -> dict[str, str]:
+        """The source's own status map overrules what is usual for the format."""
+        return meanings_by_key(usual, self.settings.statuses)
+
+    def held(self, ids: Iterable[str]) -> dict[str, tuple[str, bool]]:
+        """Each appointment's status, and whether an arrival is recorded."""
+        ours = Appointment.objects.filter(
+            Among("external_id", [id for id in ids if "\0" not in id]),
+            source__name=self.source,
+            is_current=True,
+        )
+        found = ours.with_present_outcome().values_list(
+            "external_id", "status", "present__arrived_at"
+        )
+        return {id: (status, bool(arrived)) for id, status, arrived in found}
+
+
+@dataclass
+class Record:
+    """Values under the standard column names, and in the end what became of them."""
+
+    kind: Kind
+    values: dict[str, Any] = field(default_factory=dict)
+    result: str | None = None
+    cause: str | None = None
+    is_held: bool = False
+    # For one that can only add to an appointment, which may be in the same delivery.
+    goes_last: bool = False
+
+    @classmethod
+    def skipped(cls, why: str) -> "Record":
+        return cls(APPOINTMENTS, result=SKIPPED, cause=why)
+
+    @classmethod
+    def unusable(cls, why: str, kind: Kind = APPOINTMENTS, **values: Any) -> "Record":
+        return cls(kind, values, cause=why)
+
+
+def deliver(records: Sequence[Record], sender: Sender) -> None:
+    """Sets each record's `result`. Its line, as a rejection shows it, is its place among these."""
+    for kind, goes_last in ((PATIENTS, False), (APPOINTMENTS, False), (APPOINTMENTS, True)):
+        due = {
+            line: record
+            for line, record in enumerate(records, start=1)
+            if (record.kind, record.goes_last, record.result) == (kind, goes_last, None)
+        }
+        if due:
+            _ingest(due, kind, sender)
+
+
+def _ingest(records: Mapping[int, Record], kind: Kind, sender: Sender) -> None:
+    rows = rows_from_records([record.values for record in records.values()], kind.names)
+    rows = rows.with_columns(
+        line=pl.Series(list(records)),
+        problem=pl.Series([record.cause for record in records.values()], dtype=pl.String),
+    )
+    receipt = ingest(
+        Delivery(
+            rows,
+            sender.source,
+            sender.channel,
+            sender.actor,
+            Reading(timezone=sender.timezone, date_order="ymd"),
+            sender.file_name,
+            sender.is_history,
+            kind=kind,
+            only_clinics=sender.only_clinics,
+        )
+    )
+    for line, *verdict in receipt.rows.select("line", "result", "problem", "is_held").iter_rows():
+        records[line].result, records[line].cause, records[line].is_held = verdict
