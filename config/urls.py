@@ -5,6 +5,8 @@ from drf_spectacular.views import SpectacularAPIView
 
 import config.accounts  # noqa: F401
 from interventions.views import home
+from scheduling.fhir.views import Anything
+from scheduling.hl7.views import Messages
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
@@ -12,5 +14,9 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("api/v1/", include("scheduling.api.urls")),
     path("api/v1/", include("risk.api")),
+    path("fhir/", include("risk.fhir")),
+    path("fhir/", include("scheduling.fhir.urls")),
+    path("fhir", Anything.as_view()),
+    path("hl7/", Messages.as_view()),
     path("api/v1/schema/", SpectacularAPIView.as_view(permission_classes=[]), name="schema"),
 ]

@@ -16,8 +16,8 @@ from risk.api import Scores
 from risk.models import Score
 from risk.reasons import Explanation, explain
 from scheduling.fhir.elements import Json
-from scheduling.fhir.views import SpeaksFhir
 from scheduling.fhir.receiving import RESOURCES
+from scheduling.fhir.views import SpeaksFhir
 from scheduling.ingest import Refused
 
 FHIR_ID = re.compile(r"[A-Za-z0-9.-]{1,64}")
@@ -31,7 +31,9 @@ def risk_assessment(score: Score, explanation: Explanation) -> Json:
         "resourceType": "RiskAssessment",
         "id": str(score.pk),
         "status": "final",
-        "method": {"text": f"Showup model {score.model_id}" if score.model_id else "Smoothed miss rate"},
+        "method": {
+            "text": f"Showup model {score.model_id}" if score.model_id else "Smoothed miss rate"
+        },
         "subject": subject if visit.patient.has_own_id else {"display": "Patient not identified"},
         "occurrenceDateTime": score.scored_at.isoformat(),
         "basis": [_reference("Appointment", visit.external_id)],
@@ -75,13 +77,25 @@ class RiskAssessments(SpeaksFhir, Scores):
         if "pk" in kwargs:
             return Response(self.resources([get_object_or_404(scores, pk=kwargs["pk"])])[0])
         # Ignoring a misspelt filter would answer with every patient's scores.
-        if unknown := request.query_params.keys() - {*Search.base_filters, "cursor", "_format", "_count"}:
+        if unknown := request.query_params.keys() - {
+            *Search.base_filters,
+            "cursor",
+            "_format",
+            "_count",
+        }:
             raise Refused(f"There is no search parameter named {min(unknown)[:40]}.")
         page = self.paginate_queryset(self.filter_queryset(scores)) or []
-        base, pager = request.build_absolute_uri(request.path).rstrip("/"), cast(Any, self.paginator)
+        base, pager = (
+            request.build_absolute_uri(request.path).rstrip("/"),
+            cast(Any, self.paginator),
+        )
         links = {"self": request.build_absolute_uri(), "next": pager.get_next_link()}
         entries = [
-            {"fullUrl": f"{base}/{resource['id']}", "resource": resource, "search": {"mode": "match"}}
+            {
+                "fullUrl": f"{base}/{resource['id']}",
+                "resource": resource,
+                "search": {"mode": "match"},
+            }
             for resource in self.resources(page)
         ]
         bundle = {
@@ -112,7 +126,11 @@ class Capabilities(SpeaksFhir, APIView):
             "resource": [
                 {"type": "Appointment", "interaction": can("update", "delete"), **taken},
                 *({"type": kind, "interaction": can("update"), **taken} for kind in RESOURCES[1:]),
-                {"type": "RiskAssessment", "interaction": can("read", "search-type"), "searchParam": searches},
+                {
+                    "type": "RiskAssessment",
+                    "interaction": can("read", "search-type"),
+                    "searchParam": searches,
+                },
             ],
             "interaction": can("batch", "transaction"),
         }

@@ -16,6 +16,8 @@ from django.db.migrations.executor import MigrationExecutor
 from rich.console import Console
 from rich.progress import Progress
 
+from scheduling.places import check_zone
+
 
 class ShowupCommand(BaseCommand):
     # Left to `check` and `migrate`: they import every page, which a command never uses.
@@ -86,3 +88,10 @@ def output_path(text: str) -> Path:
     if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise ArgumentTypeError(f"can't write a file at {text}")
     return path
+
+
+def zone(text: str) -> str:
+    try:
+        return check_zone(text)
+    except ValueError as error:
+        raise ArgumentTypeError(error) from None

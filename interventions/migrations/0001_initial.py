@@ -832,6 +832,7 @@ class Migration(migrations.Migration):
                             ("shadow", "The team is in shadow mode"),
                             ("deceased", "The patient has died"),
                             ("opted_out", "The patient must not be contacted"),
+                            ("test", "This came from a test message"),
                             ("not_booked", "The visit is no longer booked"),
                             ("past", "The visit's time has passed"),
                             ("other_team", "The visit is now another team's"),

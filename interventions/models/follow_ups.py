@@ -5,6 +5,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Count, Exists, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
+from django.db.models.lookups import GreaterThan
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -37,9 +38,9 @@ class FollowUpQuerySet(models.QuerySet["FollowUp"]):
         but a later feed leaves the booking as it was.
         """
         feeds = Batch.objects.feeds().filter(kind=Batch.Kind.APPOINTMENTS)
-        feeds = feeds.alias(as_of=Coalesce("extracted_at", "started_at"))
         later_feed = feeds.filter(
-            source=OuterRef("appointment__source"), as_of__gt=OuterRef("closed_at") + FEED_LAG
+            GreaterThan(Coalesce("extracted_at", "started_at"), OuterRef("closed_at") + FEED_LAG),
+            source=OuterRef("appointment__source"),
         )
         still_ahead = Q(appointment__day__gte=timezone.localdate() - timedelta(days=1))
         not_entered = Q(Exists(later_feed), still_ahead, closed_as=FollowUp.Closure.DONE)
@@ -77,6 +78,9 @@ class FollowUp(models.Model):
     closed_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
+
+    # Only after `with_note_for`.
+    note: str | None
 
     objects = FollowUpQuerySet.as_manager()
 

@@ -8,7 +8,12 @@ from scheduling.fhir.elements import Json
 from scheduling.messages.delivering import REJECTED, Record
 
 Verdicts = Sequence[tuple[Entry, list[Record]]]
-STATUS_LINES = {200: "200 OK", 201: "201 Created", 202: "202 Accepted", 422: "422 Unprocessable Entity"}
+STATUS_LINES = {
+    200: "200 OK",
+    201: "201 Created",
+    202: "202 Accepted",
+    422: "422 Unprocessable Entity",
+}
 
 
 def issue(severity: str, code: str, diagnostics: str) -> Json:
@@ -59,4 +64,8 @@ def _about(entry: Entry, record: Record) -> Json:
     said = " ".join(filter(None, [f"{subject}: {result}.", record.cause]))
     if record.result != REJECTED:
         return issue("information", "informational", said)
-    return issue("warning", "business-rule", said) if record.is_held else issue("error", "invalid", said)
+    return (
+        issue("warning", "business-rule", said)
+        if record.is_held
+        else issue("error", "invalid", said)
+    )

@@ -4,7 +4,16 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from scheduling.fhir.documents import Entry
-from scheduling.fhir.elements import Json, extensions, number, objects, text, texts, whole_date, wording
+from scheduling.fhir.elements import (
+    Json,
+    extensions,
+    number,
+    objects,
+    text,
+    texts,
+    whole_date,
+    wording,
+)
 from scheduling.fhir.patients import details, person_name
 from scheduling.fhir.references import References, Target
 from scheduling.kinds import APPOINTMENTS
@@ -44,7 +53,9 @@ def read_appointment(
         return
 
     involved = _participants(visit, references)
-    patients = list({each.id or n: each for n, each in enumerate(involved) if each.type == "Patient"}.values())
+    patients = list(
+        {each.id or n: each for n, each in enumerate(involved) if each.type == "Patient"}.values()
+    )
     if len(patients) > 1:
         cause = "The Appointment is for several patients. Send one for each."
         yield Record.unusable(cause, appointment_id=id)
@@ -73,7 +84,9 @@ def read_appointment(
 
 def read_encounter(entry: Entry, references: References) -> Iterator[Record]:
     encounter = entry.resource
-    visits = (references.follow(r, encounter, "Appointment") for r in objects(encounter, "appointment"))
+    visits = (
+        references.follow(r, encounter, "Appointment") for r in objects(encounter, "appointment")
+    )
     if not (ids := [visit.id for visit in visits if visit.id]):
         yield Record.skipped("The Encounter names no Appointment, so it tells us of no booking.")
     elif (status := text(encounter, "status")) not in ENCOUNTERS_ATTENDED:
@@ -115,13 +128,17 @@ def _outcome(visit: Json, meanings: Mapping[str, str]) -> dict[str, Any]:
     if not (written := text(visit, "status")):
         return {}
     codings = objects(visit, "cancelationReason|cancellationReason.coding")
-    standard = [text(c, "code") or "" for c in codings if STANDARD_REASONS in (text(c, "system") or "")]
+    standard = [
+        text(c, "code") or "" for c in codings if STANDARD_REASONS in (text(c, "system") or "")
+    ]
     meaning = _given_standard_reason(meanings.get(status_key(written), written), standard)
     meaning = given_its_reason(meaning, texts({"all": codings}, "all.code"), meanings)
     values: dict[str, Any] = {"status": meaning}
     if status_of(meaning) in CALLED_OFF:
         in_r4 = {"all": extensions(visit, "Appointment.cancellationDate")}
-        values["changed_at"] = whole_date(visit, "cancellationDate") or whole_date(in_r4, "all.valueDateTime")
+        values["changed_at"] = whole_date(visit, "cancellationDate") or whole_date(
+            in_r4, "all.valueDateTime"
+        )
     return values | ({"deceased": True} if "pat-dec" in standard else {})
 
 

@@ -46,7 +46,7 @@ def entries_in(content: str) -> list[Entry]:
     lines = [(n, line) for n, line in enumerate(content.split("\n"), start=1) if line.strip()]
     if len(lines) < 2 or not any(_is_resource(line) for _, line in lines[:2]):
         return list(entries_of(parse_json(content)))
-    entries = []
+    entries: list[Entry] = []
     for number, line in lines:
         try:
             entries += entries_of(parse_json(line), f"line {number}")

@@ -1,4 +1,4 @@
-"""Reads FHIR JSON as it is really sent: any element may be absent, single, repeated or misshapen."""
+"""Reads FHIR JSON as it is really sent: an element may be absent, single, repeated or wrong."""
 
 import re
 from collections.abc import Iterator

@@ -69,7 +69,8 @@ def details(patient: Json) -> dict[str, Any]:
     return {
         "record_number": text({"all": numbers}, "all.value"),
         "given_name": text(name, "given"),
-        "family_name": " ".join(texts(name, "family")) or (None if "given" in name else text(name, "text")),
+        "family_name": " ".join(texts(name, "family"))
+        or (None if "given" in name else text(name, "text")),
         "birth_date": whole_date(patient, "birthDate"),
         "sex": text(patient, "gender"),
         **dict(zip(["phone", "other_phone"], phones, strict=False)),
@@ -102,7 +103,9 @@ def _is_current(element: Json) -> bool:
 
 def _preferred(elements: list[Json], *uses: str) -> Json:
     current = list(filter(_is_current, elements))
-    return next((e for use in uses for e in current if text(e, "use") == use), current[0] if current else {})
+    return next(
+        (e for use in uses for e in current if text(e, "use") == use), current[0] if current else {}
+    )
 
 
 def _telecom(owners: list[Json], *systems: str) -> list[str]:

@@ -36,7 +36,7 @@ def _read(entry: Entry, references: References, meanings: Mapping[str, str]) -> 
     elif entry.is_deletion:
         if entry.type == "Appointment" and (id := references.id_of(entry)):
             yield Record(APPOINTMENTS, {"appointment_id": id, "status": Status.ENTERED_IN_ERROR})
-            
+
     elif entry.type == "Appointment":
         yield from read_appointment(entry, references, meanings)
     elif entry.type == "Patient":
@@ -57,7 +57,10 @@ def _allow_for_what_is_held(visits: list[Record], sender: Sender) -> None:
         status = status_of(values.get("status"))
         if status in (*CALLED_OFF, Status.ENTERED_IN_ERROR) and not values.get("start"):
             if not was and id not in sent:
-                record.result, record.cause = SKIPPED, "It withdraws an Appointment that we never had."
+                record.result, record.cause = (
+                    SKIPPED,
+                    "It withdraws an Appointment that we never had.",
+                )
             # A deletion has no update time, and is the last word.
             record.goes_last = not values.get("updated_at")
         if status == BOOKED and (id in came or has_arrived) and _has_begun(values.get("start")):

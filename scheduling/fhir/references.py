@@ -83,7 +83,9 @@ class References:
         identifiers = [one for one in identifiers if text(one, "value")]
         if kind != "Patient":
             return identifier_key(identifiers[0]) if identifiers else None
-        usable = sorted(filter(_may_be_stored, identifiers), key=lambda one: not is_record_number(one))
+        usable = sorted(
+            filter(_may_be_stored, identifiers), key=lambda one: not is_record_number(one)
+        )
         if not usable:
             return None
         return self.patient_numbered(text(usable[0], "value") or "") or identifier_key(usable[0])

@@ -39,7 +39,7 @@ class AlwaysJson(BaseContentNegotiation):
 
 
 class SpeaksFhir:
-    schema = None
+    schema: Any = None
     content_negotiation_class: Any = AlwaysJson
 
     def get_exception_handler(self) -> Callable:

@@ -30,16 +30,23 @@ def refuse(message: Message | None, error: tuple[str, str], why: str) -> str | N
     return _ack(message or UNREADABLE, "R", why, error)
 
 
-def _ack(message: Message, verdict: str, why: str, error: tuple[str, str] | None = None) -> str | None:
+def _ack(
+    message: Message, verdict: str, why: str, error: tuple[str, str] | None = None
+) -> str | None:
     if not (level := _level(message, succeeded=verdict == "A")):
         return None
-    field, component, _, _, subcomponent = message.marks
+    field, component, _, _, subcomponent = list(message.marks)
     sent, said = message.as_sent, _escaped(why, message.marks)
     now = timezone.now().strftime("%Y%m%d%H%M%S%z")
     kind = component.join(["ACK", _escaped(message.event, message.marks), "ACK"])
     segments = [
         ["MSH", message.marks[1:], sent(5), sent(6), sent(3), sent(4), now, "", kind],
-        ["MSA", level + verdict, sent(10), said[:80].rpartition(" ")[0] if len(said) > 80 else said],
+        [
+            "MSA",
+            level + verdict,
+            sent(10),
+            said[:80].rpartition(" ")[0] if len(said) > 80 else said,
+        ],
     ]
     segments[0] += [uuid4().hex[:20], sent(11) or "P", sent(12) or "2.5"]
     if error:
@@ -56,11 +63,15 @@ def _level(message: Message, succeeded: bool) -> str | None:
     wanted = ("AL", "SU" if succeeded else "ER")
     if accept in wanted:
         return "C"
-    return "A" if application in wanted or not (application or accept in ("ER", "SU", "NE")) else None
+    return (
+        "A" if application in wanted or not (application or accept in ("ER", "SU", "NE")) else None
+    )
 
 
 def _escaped(text: str, marks: str) -> str:
     """In ASCII, which every sender reads."""
     plain = re.sub(r"[^ -~]", "?", re.sub("[“”]", "'", text))
-    codes = {ord(mark): f"{marks[3]}{code}{marks[3]}" for mark, code in zip(marks, "FSRET", strict=True)}
+    codes = {
+        ord(mark): f"{marks[3]}{code}{marks[3]}" for mark, code in zip(marks, "FSRET", strict=True)
+    }
     return plain.translate(codes)

@@ -27,7 +27,12 @@ STATUSES = {
 }
 NOT_VISITS = ("blocked", "waitlist")
 ENDS = {"TQ1-7": "TQ1-8", "SCH-11.4": "SCH-11.5"}
-LENGTHS = [("TQ1-13.1", "TQ1-13.2"), ("TQ1-6.1", "TQ1-6.2"), ("SCH-9", "SCH-10"), ("AIS-7", "AIS-8")]
+LENGTHS = [
+    ("TQ1-13.1", "TQ1-13.2"),
+    ("TQ1-6.1", "TQ1-6.2"),
+    ("SCH-9", "SCH-10"),
+    ("AIS-7", "AIS-8"),
+]
 UNIT_MINUTES = {"s": 1 / 60, "m": 1, "h": 60}
 # With no unit the standard means seconds, but senders that write 30 mean minutes.
 FEWEST_SECONDS = 300
@@ -59,7 +64,9 @@ def read_visit(
         status = _status(event, meanings.get(status_key(written), written))
         reasons = [message[position] for position in positions["reason"]]
         status = given_its_reason(status, filter(None, reasons), meanings)
-        yield Record(APPOINTMENTS, _dates(event, status, values, positions) | values | {"status": status})
+        yield Record(
+            APPOINTMENTS, _dates(event, status, values, positions) | values | {"status": status}
+        )
 
 
 def _status(event: str, said: str) -> str:

@@ -47,7 +47,9 @@ class Listener:
                 while True:
                     frame = (await reader.readuntil(END)).rpartition(START)[2].removesuffix(END)
                     loop = asyncio.get_running_loop()
-                    await _send(writer, await loop.run_in_executor(self.storing, self.store, frame, host))
+                    await _send(
+                        writer, await loop.run_in_executor(self.storing, self.store, frame, host)
+                    )
             except asyncio.LimitOverrunError:
                 why = f"The message is over {LARGEST_MESSAGE_BYTES >> 20} MB."
                 await _send(writer, [acks.refuse(None, acks.MALFORMED, why)])

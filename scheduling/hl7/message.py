@@ -41,7 +41,9 @@ class Message:
     def __getitem__(self, position: str) -> str:
         """The first value there, in any segment of that name and any repeat of the field."""
         _, _, component, subcomponent = _parts(position)
-        values = (repeat(int(component or 1), int(subcomponent or 1)) for repeat in self.repeats(position))
+        values = (
+            repeat(int(component or 1), int(subcomponent or 1)) for repeat in self.repeats(position)
+        )
         return next(filter(None, values), "")
 
     def first(self, positions: list[str]) -> str:

@@ -27,7 +27,9 @@ def read_merges(message: Message, positions: Positions) -> Iterator[Record]:
         old = sorted(one.repeats("MRG-1"), key=lambda repeat: repeat(4) != authority)
         duplicate = next(filter(None, (repeat(1) for repeat in old)), "") or one["MRG-4"]
         if not duplicate or not survivor["patient_id"]:
-            yield Record.unusable("A merge needs the old id in MRG-1 and the new in PID-3.", PATIENTS)
+            yield Record.unusable(
+                "A merge needs the old id in MRG-1 and the new in PID-3.", PATIENTS
+            )
             continue
         yield Record(PATIENTS, survivor | {"updated_at": sent_at(message)})
         yield Record(PATIENTS, {"patient_id": duplicate, "merged_into": survivor["patient_id"]})
@@ -71,7 +73,9 @@ def _contacts(message: Message) -> dict[str, str]:
     mobile_first = sorted(points, key=lambda point: point(3) != "CP" and point(2) != "MOBILE")
     phones = dict.fromkeys(filter(None, map(_phone, mobile_first)))
     emails = [text for point in points for text in (point(4), point(1)) if "@" in text]
-    return dict(zip(["phone", "other_phone"], phones, strict=False)) | dict(zip(["email"], emails, strict=False))
+    return dict(zip(["phone", "other_phone"], phones, strict=False)) | dict(
+        zip(["email"], emails, strict=False)
+    )
 
 
 def _phone(point: Repeat) -> str:

@@ -56,7 +56,9 @@ def _take(
     receptions: list[Reception], sender: Sender, positions: dict, meanings: Mapping[str, str]
 ) -> None:
     # The whole text, because senders reuse control ids.
-    digests = [hashlib.sha256(r.message.text.encode()).hexdigest() if r.message else "" for r in receptions]
+    digests = [
+        hashlib.sha256(r.message.text.encode()).hexdigest() if r.message else "" for r in receptions
+    ]
     earlier = ReceivedMessage.objects.filter(Among("digest", digests), source__name=sender.source)
     seen = set(earlier.values_list("digest", flat=True))
     for reception, digest in zip(receptions, digests, strict=True):

@@ -1,6 +1,7 @@
 """Applies rows that are about a patient alone: their details, and merges."""
 
 from contextlib import suppress
+from typing import Any
 
 import polars as pl
 from django.db.models import Exists, OuterRef, QuerySet
@@ -15,7 +16,7 @@ from scheduling.ingest.timing import Timing
 from scheduling.merges import CannotMerge, merge_patients
 from scheduling.models import Appointment, Batch, Patient, PatientRevision
 
-NO_VISIT = {
+NO_VISIT: dict[str, Any] = {
     "appointment_id": pl.String,
     "held_patient_id": pl.Int64,
     **dict.fromkeys(("day", "booked_on"), pl.Date),

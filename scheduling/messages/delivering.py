@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from scheduling.bulk import Among
+from scheduling import bulk
 from scheduling.ingest import Delivery, Reading, ingest
 from scheduling.ingest.records import rows_from_records
 from scheduling.kinds import APPOINTMENTS, PATIENTS, Kind
@@ -39,14 +39,14 @@ class Sender:
     def held(self, ids: Iterable[str]) -> dict[str, tuple[str, bool]]:
         """Each appointment's status, and whether an arrival is recorded."""
         ours = Appointment.objects.filter(
-            Among("external_id", [id for id in ids if "\0" not in id]),
+            bulk.Among("external_id", [id for id in ids if "\0" not in id]),
             source__name=self.source,
             is_current=True,
         )
-        found = ours.with_present_outcome().values_list(
-            "external_id", "status", "present__arrived_at"
+        found = bulk.read(
+            ours.with_present_outcome(), "external_id", "status", "present__arrived_at"
         )
-        return {id: (status, bool(arrived)) for id, status, arrived in found}
+        return {id: (status, bool(arrived)) for id, status, arrived in found.iter_rows()}
 
 
 @dataclass

@@ -8,7 +8,7 @@ from scheduling.fhir import receiving as fhir
 from scheduling.fhir.documents import Entry, entries_in
 from scheduling.hl7 import receiving as hl7
 from scheduling.hl7.message import split_messages
-from scheduling.imports.csv_files import read_bytes
+from scheduling.imports.contents import read_bytes
 from scheduling.ingest import Refused
 from scheduling.messages.delivering import Record, Sender
 from scheduling.messages.texts import as_text
@@ -25,7 +25,9 @@ def import_files(paths: Sequence[Path], sender: Sender) -> list[tuple[str, Recor
     room = LARGEST_IMPORT_BYTES
     for path in paths:
         try:
-            room -= len(content := read_bytes(path, room))
+            room -= len(
+                content := read_bytes(path, room, f"{LARGEST_IMPORT_BYTES >> 20} MB in all")
+            )
             resources, texts = _read(content)
         except Refused as refusal:
             raise Refused(f"{path.name}: {refusal}") from None

@@ -9,7 +9,9 @@ class MessageView(SourceView):
     channel: str
 
     def body(self) -> bytes:
-        content: bytes = self.request.stream.read(LARGEST_BODY_BYTES + 1) if self.request.stream else b""
+        content: bytes = (
+            self.request.stream.read(LARGEST_BODY_BYTES + 1) if self.request.stream else b""
+        )
         if len(content) > LARGEST_BODY_BYTES:
             raise TooLarge
         return content

@@ -7,6 +7,7 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import scheduling.hl7.positions
 import scheduling.models.sources
 import scheduling.places
 
@@ -147,6 +148,22 @@ class Migration(migrations.Migration):
                         help_text='What its own status values mean, for example {"DNA": "no_show"}.',
                         validators=[scheduling.models.sources.validate_status_map],
                         verbose_name="status map",
+                    ),
+                ),
+                (
+                    "hl7_positions",
+                    models.JSONField(
+                        blank=True,
+                        default=dict,
+                        help_text='Only those that are unusual, for example {"appointment_id": "PV1-19"}.',
+                        validators=[scheduling.hl7.positions.validate_positions],
+                        verbose_name="HL7 field positions",
+                    ),
+                ),
+                (
+                    "is_test",
+                    models.BooleanField(
+                        default=False, editable=False, verbose_name="test messages"
                     ),
                 ),
                 (
@@ -1383,6 +1400,36 @@ class Migration(migrations.Migration):
             index=models.Index(
                 fields=["key"], name="keys_by_start", opclasses=["varchar_pattern_ops"]
             ),
+        ),
+        migrations.CreateModel(
+            name="ReceivedMessage",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64)),
+                ("received_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "source",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="scheduling.source",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("digest", "source"), name="message_is_applied_once"
+                    )
+                ],
+            },
         ),
         migrations.AddConstraint(
             model_name="provider",

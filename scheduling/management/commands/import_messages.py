@@ -46,7 +46,9 @@ class Command(ShowupCommand):
         counted = Counter(record.result for _, record in records)
         counts = {"rows": counted.total() - counted[SKIPPED]}
         counts |= {result: counted[result] for result in (*RESULTS, SKIPPED)}
-        for why, times in Counter(r.cause for _, r in records if r.result == SKIPPED).most_common(SHOWN):
+        for why, times in Counter(r.cause for _, r in records if r.result == SKIPPED).most_common(
+            SHOWN
+        ):
             self.note(f"Skipped {times:,}: {why}")
         rejections = [{"place": at, "cause": r.cause} for at, r in records if r.result == REJECTED]
         for rejection in rejections[:SHOWN]:

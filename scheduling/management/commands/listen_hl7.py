@@ -31,7 +31,9 @@ class Command(ShowupCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if not options["host"].is_loopback and not options["allow"]:
             raise CommandError("To listen beyond this computer, name the senders with --allow.")
-        listener = Listener(options["source"], options["allow"] or THIS_COMPUTER, options["timezone"])
+        listener = Listener(
+            options["source"], options["allow"] or THIS_COMPUTER, options["timezone"]
+        )
         with suppress(KeyboardInterrupt):
             asyncio.run(self.listen(listener, str(options["host"]), options["port"]))
 

@@ -1,0 +1,25 @@
+import gzip
+import io
+import zlib
+from pathlib import Path
+
+from scheduling.ingest import Refused
+
+
+def read_bytes(path: Path, most: int, limit: str) -> bytes:
+    """Unpacks gzip, and stops as soon as there is too much. `limit` is `most` in words."""
+    content = io.BytesIO()
+    try:
+        with path.open("rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            size = path.stat().st_size
+            while size <= most and (piece := stream.read(2**24)):
+                content.write(piece)
+                size = max(size, content.tell())
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise Refused("The gzip file is damaged or cut short.") from None
+    except OSError as error:
+        raise Refused(f"{path} can't be read: {error.strerror}.") from None
+    if size > most:
+        raise Refused(f"This is over {limit}. Send it in parts.")
+    return content.getvalue()
