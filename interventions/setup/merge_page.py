@@ -16,7 +16,10 @@ from scheduling.models import Clinic
 
 class MergeForm(forms.Form):
     survivor = forms.ModelChoiceField(
-        Clinic.objects.all(), label=_("The clinic to keep"), widget=UnfoldAdminSelectWidget
+        Clinic.objects.all(),
+        label=_("The clinic to keep"),
+        empty_label=_("Choose one"),
+        widget=UnfoldAdminSelectWidget,
     )
 
 

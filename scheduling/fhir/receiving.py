@@ -65,7 +65,7 @@ def _allow_for_what_is_held(visits: list[Record], sender: Sender) -> None:
             record.goes_last = not values.get("updated_at")
         if status == BOOKED and (id in came or has_arrived) and _has_begun(values.get("start")):
             # Many systems leave the Appointment as booked, and let the Encounter say the rest.
-            values["status"] = Status.ATTENDED if id in came else None
+            values["status"] = None if was else BOOKED
         if status in CALLED_OFF and was == BOOKED and not values.get("changed_at"):
             # R4 has no cancellation time. This is the update in which it happened.
             values["changed_at"] = values.get("updated_at")

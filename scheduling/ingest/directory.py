@@ -12,7 +12,7 @@ def find_clinics(rows: pl.DataFrame, source: Source, reading: Reading) -> pl.Dat
     """Adds `clinic_id` where the clinic exists, and the `zone` that it has or will have."""
     clinics = list(Clinic.objects.values_list("pk", "name", "timezone", "codes"))
     # A clinic set up by hand is taken over by the first source to use its name.
-    known = {_key(name): pk for pk, name, _, code in clinics if code is None}
+    known = {_key(name): pk for pk, name, _, code in clinics if code is None and not source.is_test}
     known |= _by_code(ClinicCode, source, "clinic_id")
     clinic_id = _look_up(rows["clinic"].fill_null(""), known)
     named = pl.col("clinic").is_not_null() | pl.col("held_clinic_id").is_null()
@@ -47,7 +47,7 @@ def _register_clinics(rows: pl.DataFrame, source: Source, reading: Reading) -> p
         if _key(code) in known:
             continue
         if clinic_id is None:
-            name = code or source.name
+            name = f"{code[:190]} (test)" if code and source.is_test else code or source.name
             clinic_id = Clinic.objects.create(name=name, timezone=zone, country=reading.country).pk
         ClinicCode.objects.create(source=source, code=code, clinic_id=clinic_id)
         known[_key(code)] = clinic_id

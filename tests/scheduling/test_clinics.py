@@ -11,7 +11,7 @@ from interventions.roles import ADMINISTRATOR
 from interventions.setup import merging
 from interventions.setup.merging import merge_clinics
 from risk.models import Weather
-from scheduling.ingest import pipeline
+from scheduling.ingest import appointment_rows
 from scheduling.merges import CannotMerge
 from scheduling.models import AppointmentRevision, AuditEntry, Clinic, Provider
 from tests.admin_forms import page_of
@@ -157,14 +157,14 @@ def test_a_merge_that_fails_changes_nothing(pair, monkeypatch):
 @pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has one writer at a time")
 @pytest.mark.django_db(transaction=True)
 def test_a_merge_waits_for_an_import_that_has_already_found_the_duplicate(pair, monkeypatch):
-    has_found, apply_rows = threading.Event(), pipeline.apply_rows
+    has_found, apply_rows = threading.Event(), appointment_rows.apply_rows
 
     def slowly(*args):
         has_found.set()
         time.sleep(0.7)
         return apply_rows(*args)
 
-    monkeypatch.setattr(pipeline, "apply_rows", slowly)
+    monkeypatch.setattr(appointment_rows, "apply_rows", slowly)
     together(
         lambda: send(visit("a3", clinic=COPY)),
         lambda: has_found.wait(30) and merge_clinics(*pair, by="admin"),

@@ -163,9 +163,8 @@ def test_a_test_message_touches_no_real_record_and_lists_nobody(post):
     real = Appointment.objects.get(source__name="pas")
     assert (real.status, real.patient.phone) == ("booked", "")
     assert appointment("a2").clinic.name == "East (test)"
-    assert command("nightly", "--json") | {"scored": 2, "outreach": 1} == command(
-        "nightly", "--json"
-    )
+    totals = command("nightly", "--json")
+    assert (totals["scored"], totals["outreach"]) == (2, 1)
 
 
 @pytest.mark.parametrize(
