@@ -683,6 +683,31 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ReceivedMessage",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64)),
+                ("received_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "source",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="scheduling.source",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="Provider",
             fields=[
                 (
@@ -1401,35 +1426,11 @@ class Migration(migrations.Migration):
                 fields=["key"], name="keys_by_start", opclasses=["varchar_pattern_ops"]
             ),
         ),
-        migrations.CreateModel(
-            name="ReceivedMessage",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("digest", models.CharField(max_length=64)),
-                ("received_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "source",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="scheduling.source",
-                    ),
-                ),
-            ],
-            options={
-                "default_permissions": (),
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("digest", "source"), name="message_is_applied_once"
-                    )
-                ],
-            },
+        migrations.AddConstraint(
+            model_name="receivedmessage",
+            constraint=models.UniqueConstraint(
+                fields=("digest", "source"), name="message_is_applied_once"
+            ),
         ),
         migrations.AddConstraint(
             model_name="provider",
