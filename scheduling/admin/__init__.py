@@ -1,3 +1,3 @@
-from scheduling.admin import appointments, audit, clinics, imports, patients, sources
+from scheduling.admin import api_keys, appointments, audit, clinics, imports, patients, sources
 
-__all__ = ["appointments", "audit", "clinics", "imports", "patients", "sources"]
+__all__ = ["api_keys", "appointments", "audit", "clinics", "imports", "patients", "sources"]

@@ -1,3 +1,4 @@
+from scheduling.models.api_keys import ApiKey
 from scheduling.models.appointments import Appointment, AppointmentRevision, Outcome
 from scheduling.models.audit import AuditEntry
 from scheduling.models.batches import Batch, Rejection
@@ -5,7 +6,7 @@ from scheduling.models.clinics import Clinic, ClinicCode, Closure, Provider, Spe
 from scheduling.models.engagement import EngagementEvent
 from scheduling.models.jobs import Job
 from scheduling.models.patients import OptOut, Patient, PatientMerge, PatientRevision, SearchKey
-from scheduling.models.sources import ApiKey, ReceivedMessage, Source
+from scheduling.models.sources import ReceivedMessage, Source
 
 __all__ = [
     "ApiKey",
