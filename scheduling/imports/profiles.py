@@ -7,13 +7,16 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from scheduling.columns import NAMES, TIMES
 from scheduling.ingest import Reading, Refused
 from scheduling.ingest.delivery import DateOrder
+from scheduling.kinds import APPOINTMENTS, KINDS
+from scheduling.models import ImportProfile
 from scheduling.places import check_zone, country_choices
 from scheduling.statuses import MEANINGS
 
 BUILT_IN = Path(__file__).parent / "builtin"
+NAMES = [name for kind in KINDS.values() for name in kind.names]
+TIMES = [name for kind in KINDS.values() for name in kind.times]
 
 
 def _one_of(choices: list[str], what: str) -> AfterValidator:
@@ -43,6 +46,7 @@ class Profile(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     version: Literal[1] = 1
+    kind: Annotated[str, _one_of(list(KINDS), f"one of {', '.join(KINDS)}")] = APPOINTMENTS.name
     timezone: Annotated[str, AfterValidator(check_zone)] | None = None
     country: Country | None = None
     encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
@@ -70,18 +74,31 @@ def built_in_profiles() -> dict[str, Path]:
     return {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}
 
 
+def profile_names() -> list[str]:
+    return [*ImportProfile.objects.values_list("name", flat=True), *built_in_profiles()]
+
+
 def load_profile(name_or_path: str) -> Profile:
-    built_in = built_in_profiles()
-    path = built_in.get(name_or_path, Path(name_or_path))
+    """A stored profile, a built-in one, or a TOML file."""
+    if stored := ImportProfile.objects.filter(name=name_or_path).first():
+        return parse_profile(stored.text, stored.name)
+    path = built_in_profiles().get(name_or_path, Path(name_or_path))
     if not path.is_file():
         raise Refused(
             f"There is no profile “{name_or_path}”. "
-            f"Give the path of a TOML file, or one of: {', '.join(built_in)}."
+            f"Give the path of a TOML file, or one of: {', '.join(profile_names())}."
         )
     try:
-        return Profile.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+        return parse_profile(path.read_text("utf-8-sig"), path.name)
+    except (OSError, UnicodeError) as error:
+        raise Refused(f"The profile {path.name} is not readable as UTF-8: {error}") from None
+
+
+def parse_profile(text: str, name: str) -> Profile:
+    try:
+        return Profile.model_validate(tomllib.loads(text))
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, e['loc'][:2]))}: {e['msg']}" for e in error.errors())
-        raise Refused(f"The profile {path.name} is not valid. {'; '.join(faults)}.") from None
-    except (OSError, ValueError) as error:
-        raise Refused(f"The profile {path.name} is not readable as UTF-8 TOML: {error}") from None
+        raise Refused(f"The profile {name} is not valid. {'; '.join(faults)}.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise Refused(f"The profile {name} is not readable as TOML: {error}") from None

@@ -121,6 +121,32 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ImportProfile",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "name",
+                    models.SlugField(
+                        help_text="As in --profile NAME.",
+                        max_length=100,
+                        unique=True,
+                        verbose_name="name",
+                    ),
+                ),
+                ("text", models.TextField(verbose_name="mapping")),
+                ("updated_at", models.DateTimeField(auto_now=True, verbose_name="last changed")),
+            ],
+            options={
+                "verbose_name": "import profile",
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
             name="Source",
             fields=[
                 (

@@ -6,6 +6,7 @@ from scheduling.models.clinics import Clinic, ClinicCode, Closure, Provider, Spe
 from scheduling.models.engagement import EngagementEvent
 from scheduling.models.jobs import Job
 from scheduling.models.patients import OptOut, Patient, PatientMerge, PatientRevision, SearchKey
+from scheduling.models.profiles import ImportProfile
 from scheduling.models.sources import ReceivedMessage, Source
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "ClinicCode",
     "Closure",
     "EngagementEvent",
+    "ImportProfile",
     "Job",
     "OptOut",
     "Outcome",

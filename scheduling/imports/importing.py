@@ -1,0 +1,44 @@
+"""The one way from a file to ingest."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+from scheduling.imports.csv_files import Table, read_table
+from scheduling.imports.layout import Shape
+from scheduling.imports.profiles import Profile
+from scheduling.ingest import Delivery, Receipt, ingest
+from scheduling.kinds import KINDS
+from scheduling.models import Batch
+
+
+def import_file(
+    file: Path | bytes,
+    profile: Profile,
+    *,
+    source: str,
+    by: str,
+    file_name: str = "",
+    is_history: bool = False,
+    extracted_at: datetime | None = None,
+    dry_run: bool = False,
+    on_read: Callable[[Table], None] | None = None,
+    on_progress: Callable[[int], None] | None = None,
+) -> Receipt:
+    """Raises `Refused` before any change. The profile says what kind of record the file holds."""
+    kind = KINDS[profile.kind]
+    table = read_table(file, profile, Shape(kind.names, kind.required))
+    if on_read:
+        on_read(table)
+    delivery = Delivery(
+        table.rows,
+        source,
+        Batch.Channel.FILE,
+        by,
+        profile.reading(),
+        file_name=file_name or (file.name if isinstance(file, Path) else ""),
+        is_history=is_history,
+        extracted_at=extracted_at,
+        kind=kind,
+    )
+    return ingest(delivery, dry_run=dry_run, on_progress=on_progress)
