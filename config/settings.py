@@ -114,6 +114,7 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_MAX_MEMORY_PER_CHILD = 1_000_000  # KiB. Hands back what training borrowed.
 TICK_SECONDS = env.int("TICK_SECONDS", 60)
+CHORES_ARE_PROMPTED = True
 CELERY_BEAT_SCHEDULE = {
     "start due runs": {"task": "interventions.tasks.tick", "schedule": TICK_SECONDS},
     "retrain monthly": {"task": "interventions.tasks.retrain_if_due", "schedule": TICK_SECONDS},

@@ -9,6 +9,8 @@ class InterventionsConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
+        from interventions import chores
         from interventions.roles import create_roles
 
+        chores.connect()
         post_migrate.connect(create_roles, sender=self)

@@ -7,13 +7,13 @@ import polars as pl
 from django.db.models import Q
 from django.utils import timezone
 
-from interventions.eligibility import promised, with_exclusion
+from interventions.arrivals import top_up
+from interventions.assessing import score, with_rules
+from interventions.eligibility import promised
 from interventions.models import Run, Team, WorkItem
 from interventions.publishing import publish
 from interventions.routing import IS_ELIGIBLE, route
 from interventions.windows import window_for
-from risk.baselines import compute_baselines
-from risk.features import compute_features
 from risk.loading import load_for_scoring
 from risk.scoring import Scorer
 from risk.weather.open_meteo import refresh_forecasts
@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 def run_night(team: Team, day: date, *, by: str) -> Run:
     """Makes the team's list for today, or replays a past day. A failure is recorded, not raised.
 
-    Running today again keeps what was decided, and adds the visits that have arrived since.
+    Running today again only takes in the visits that have arrived since.
     """
     is_past = day < team.today()
     started = {"started_at": timezone.now(), "started_by": by, "error": ""}
@@ -37,7 +37,10 @@ def run_night(team: Team, day: date, *, by: str) -> Run:
     this_run = Run.objects.filter(pk=run.pk)
     this_run.update(**started)
     try:
-        _make_list(run, is_replay=is_past)
+        if run.published_at and not is_past:
+            top_up(run)
+        else:
+            _make_list(run, is_replay=is_past)
     except Exception as error:
         logger.exception("The run for team %s on %s failed.", team.pk, day)
         # Here as in the log, only the kind of error: its text could quote patient data.
@@ -56,32 +59,11 @@ def _make_list(run: Run, is_replay: bool) -> None:
     due = [clinic.pk for clinic in team.clinics()], window.first_day, window.last_day, moment
 
     history = load_for_scoring(scorer.policy, *due)
-    visits = _undecided(history.awaited_between(*due), run, is_replay)
-    features = compute_features(history, visits)
-    visits = visits.hstack(scorer.risks(features))
-    visits = visits.hstack(compute_baselines(history, visits, features))
-    visits = _with_rules(visits, team, scorer)
+    visits, features = score(history, history.awaited_between(*due), scorer)
+    visits = with_rules(visits, team, moment)
     placed = _already_placed(visits, run, scorer)
     routed = route(visits, placed, team.capacity_on(window.list_day))
     publish(run, window, scorer, routed, features)
-
-
-def _undecided(visits: pl.DataFrame, run: Run, is_replay: bool) -> pl.DataFrame:
-    if is_replay or not run.published_at:
-        return visits
-    decided = bulk.read(run.decisions.all(), "appointment")
-    return visits.join(decided, "appointment", "anti", maintain_order="left")
-
-
-def _with_rules(visits: pl.DataFrame, team: Team, scorer: Scorer) -> pl.DataFrame:
-    checked = with_exclusion(visits["appointment"], team, scorer.moment)
-    exclusions = bulk.read(checked, "person", "exclusion", appointment="id")
-    thresholds = bulk.read(
-        team.rules.all(), "clinic", "risk_threshold", "deviation_threshold", "fewest_visits"
-    )
-    return visits.join(exclusions, "appointment", "left", maintain_order="left").join(
-        thresholds, "clinic", "left", maintain_order="left"
-    )
 
 
 def _already_placed(visits: pl.DataFrame, run: Run, scorer: Scorer) -> pl.DataFrame:

@@ -1,12 +1,14 @@
 """Writes a run's scores, decisions and work items, all or nothing."""
 
+from datetime import datetime
+
 import polars as pl
 from django.db import transaction
 from django.utils import timezone
 
 from interventions.eligibility import promised
 from interventions.models import Decision, Run, Team, WorkItem
-from interventions.queues import Queue
+from interventions.routing import IS_LISTED
 from interventions.windows import Window
 from risk.models import Score
 from risk.scoring import Scorer
@@ -26,31 +28,29 @@ def publish(
     if run.published_at != last_published:
         return  # An overlapping run got there first.
 
-    is_listed = pl.col("queue") != Queue.STANDARD.value
-    listed = routed.filter(is_listed)
+    listed = routed.filter(IS_LISTED)
     patients = listed.select("person", "queue").unique().sort("person")
     if scorer.is_replay:
         _clear_replay(run)
-        items = _add_items(run, patients, State.REPLAY)
+        items = add_items(run, patients, State.REPLAY)
     else:
         run.team.items.filter(pk__in=promised(run.team, scorer.moment)).update(run=run)
         items = _carry_or_add_items(run, patients)
-        _record_listing(listed, scorer)
+        record_listing(listed, scorer.moment)
 
-    decisions = routed.with_columns(score_id=scorer.save(routed, features)).join(
-        items, "person", "left"
-    )
-    bulk.insert(
-        Decision,
-        decisions.with_columns(
-            run_id=run.pk, appointment_id="appointment", item_id=pl.when(is_listed).then("item_id")
-        ),
-    )
-    if scorer.is_replay or not run.published_at:
-        _describe(run, window, scorer)
+    scored = routed.with_columns(score_id=scorer.save(routed, features))
+    add_decisions(run, scored.join(items, "person", "left"))
+    _describe(run, window, scorer)
     run.count_decisions()
     run.published_at = timezone.now()
     run.save()
+
+
+def add_decisions(run: Run, routed: pl.DataFrame) -> None:
+    item = pl.when(IS_LISTED).then("item_id")
+    bulk.insert(
+        Decision, routed.with_columns(run_id=run.pk, appointment_id="appointment", item_id=item)
+    )
 
 
 def _clear_replay(run: Run) -> None:
@@ -59,7 +59,7 @@ def _clear_replay(run: Run) -> None:
     run.items.all().delete()
 
 
-def _add_items(run: Run, patients: pl.DataFrame, state: State) -> pl.DataFrame:
+def add_items(run: Run, patients: pl.DataFrame, state: State) -> pl.DataFrame:
     rows = patients.with_columns(
         patient_id="person",
         team_id=run.team_id,
@@ -79,19 +79,19 @@ def _carry_or_add_items(run: Run, patients: pl.DataFrame) -> pl.DataFrame:
     bulk.update(WorkItem, carried.select("queue", id="item_id", run_id=pl.lit(run.pk)))
     on_the_phone = run.team.items.being_called()
     unfinished.exclude(run=run).exclude(pk__in=on_the_phone).set_down(State.EXPIRED)
-    added = _add_items(run, patients.join(carried, "person", "anti"), State.OPEN)
+    added = add_items(run, patients.join(carried, "person", "anti"), State.OPEN)
     return pl.concat([carried.select(added.columns), added])
 
 
-def _record_listing(listed: pl.DataFrame, scorer: Scorer) -> None:
+def record_listing(listed: pl.DataFrame, moment: datetime) -> None:
     """This is how training learns which visits were not left to themselves."""
     events = (
         EngagementEvent(
             patient_id=patient,
             appointment_id=appointment,
             kind=EngagementEvent.Kind.LISTED,
-            occurred_at=scorer.moment,
-            known_from=scorer.moment,
+            occurred_at=moment,
+            known_from=moment,
         )
         for patient, appointment in listed.select("patient", "appointment").iter_rows()
     )

@@ -20,6 +20,7 @@ class Reason(TextChoices):
 
     LOW_RISK = "low_risk", _("Risk is below the threshold")
     OVER_CAPACITY = "over_capacity", _("The list was full")
+    DISPLACED = "displaced", _("A patient at higher risk took the place")
     SHADOW = "shadow", _("The team is in shadow mode")
 
     DECEASED = "deceased", _("The patient has died")

@@ -9,11 +9,10 @@ from interventions.models import Run, Team
 from interventions.setup.jobs import train_model
 from risk.models import Checkup, PolicyChoice, RiskModel, Training
 from scheduling.models import Appointment, Batch
+from scheduling.models.batches import IMPORT_STALLS_AFTER
 
 # A run that failed, or whose worker died, is tried again after this long.
 RETRY_AFTER = timedelta(minutes=10)
-# An import that has shown no progress for this long was interrupted.
-IMPORT_STALLS_AFTER = timedelta(minutes=2)
 LONGEST_WAIT_FOR_IMPORT = timedelta(hours=1)
 CHECK_UP_EVERY = timedelta(hours=3)
 

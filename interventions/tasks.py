@@ -4,6 +4,7 @@ from celery import shared_task
 from django.utils import timezone
 
 from interventions import schedule
+from interventions.arrivals import route_arrivals
 from interventions.monitoring import monitor
 from interventions.nightly import run_night
 from interventions.setup.jobs import train_model
@@ -17,6 +18,7 @@ MINUTE = 60
 def tick() -> None:
     adopt_new_clinics()
     resend_waiting_jobs()
+    route_changes.delay_on_commit()
     now = timezone.now()
     if not schedule.a_file_is_loading(now):
         for team in schedule.due_teams(now):
@@ -43,3 +45,8 @@ def retrain_if_due() -> None:
 def monitor_if_due() -> None:
     if schedule.checkup_is_due(timezone.now()):
         monitor()
+
+
+@shared_task(soft_time_limit=8 * MINUTE, time_limit=9 * MINUTE, expires=5 * MINUTE)
+def route_changes() -> None:
+    route_arrivals()

@@ -44,12 +44,21 @@ def load_everything(policy: Policy) -> History:
 
 
 def load_for_scoring(
-    policy: Policy, clinics: list[int], first: date, last: date, moment: datetime
+    policy: Policy,
+    clinics: list[int],
+    first: date,
+    last: date,
+    moment: datetime,
+    only: list[int] | None = None,
 ) -> History:
-    """What the clinics' visits between two days need: their patients' pasts, and recent weeks."""
+    """What the clinics' visits between two days need: their patients' pasts, and recent weeks.
+
+    With `only`, it serves no appointments but those.
+    """
     since = min(first, moment.date()) - timedelta(days=RECENT_DAYS + 2)
     nearby = _bookings(Q(clinic__in=clinics, day__range=(since, last)))
-    patients = _with_merged(nearby.filter(pl.col("day") >= first)["patient"])
+    is_due = pl.col("day") >= first if only is None else pl.col("appointment").is_in(only)
+    patients = _with_merged(nearby.filter(is_due)["patient"])
     patients = sorted({*patients, *_housemates(patients)})
     theirs = _bookings(Q(Among("patient", patients)))
     bookings = pl.concat([theirs, nearby.filter(~pl.col("patient").is_in(patients))])

@@ -16,6 +16,7 @@ from django.db.migrations.executor import MigrationExecutor
 from rich.console import Console
 from rich.progress import Progress
 
+from scheduling.chores import wait_for_chores
 from scheduling.places import check_zone
 
 
@@ -31,7 +32,10 @@ class ShowupCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         if self.needs_database:
             self.require_database()
-        return super().execute(*args, **options)
+        try:
+            return super().execute(*args, **options)
+        finally:
+            wait_for_chores()
 
     def require_database(self) -> None:
         try:

@@ -19,6 +19,8 @@ DATABASES["default"]["TEST"] = {
 }
 SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = False
 CELERY_TASK_ALWAYS_EAGER = CELERY_TASK_EAGER_PROPAGATES = True
+# A thread would outlive the test that woke it.
+CHORES_ARE_PROMPTED = False
 OPEN_METEO_URL = OPEN_METEO_HISTORY_URL = "unset"
 EMAIL_IS_SET_UP = False
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -9,9 +9,9 @@ import polars as pl
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from interventions.assessing import with_rules
 from interventions.demo.calls import work_through
 from interventions.models import Run, Team
-from interventions.nightly import _with_rules
 from interventions.publishing import publish
 from interventions.routing import route
 from interventions.windows import Window, window_for
@@ -77,7 +77,7 @@ def _publish(night: Night, visits: pl.DataFrame, features: pl.DataFrame) -> Run:
     run = team.runs.create(
         date=night.day, is_replay=False, started_at=scorer.moment, started_by="schedule"
     )
-    visits = _with_rules(visits.hstack(scorer.risks(features)), team, scorer)
+    visits = with_rules(visits.hstack(scorer.risks(features)), team, scorer.moment)
     routed = route(visits, NOBODY.to_frame(), team.capacity_on(night.window.list_day))
     publish(run, night.window, scorer, routed, features)
     run.published_at = scorer.moment + timedelta(seconds=5)

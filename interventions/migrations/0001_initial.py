@@ -829,6 +829,7 @@ class Migration(migrations.Migration):
                             ("same_call", "The patient is being called already"),
                             ("low_risk", "Risk is below the threshold"),
                             ("over_capacity", "The list was full"),
+                            ("displaced", "A patient at higher risk took the place"),
                             ("shadow", "The team is in shadow mode"),
                             ("deceased", "The patient has died"),
                             ("opted_out", "The patient must not be contacted"),
@@ -1238,7 +1239,7 @@ class Migration(migrations.Migration):
             model_name="decision",
             constraint=models.CheckConstraint(
                 condition=models.Q(
-                    models.Q(("item", None), ("queue", "standard")),
+                    ("queue", "standard"),
                     models.Q(("item__isnull", False), ("queue__in", ["outreach", "investigate"])),
                     _connector="OR",
                 ),

@@ -153,6 +153,7 @@ class Decision(models.Model):
     score = models.OneToOneField(Score, models.CASCADE, related_name="+")
     queue = models.CharField(_("queue"), max_length=20, choices=Queue)
     reason = models.CharField(_("why"), max_length=20, choices=Reason)
+    # In the standard queue, only a visit that lost its place during the day has one.
     item = models.ForeignKey(WorkItem, models.CASCADE, null=True, related_name="decisions")
 
     class Meta:
@@ -160,8 +161,7 @@ class Decision(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["run", "appointment"], name="run_decides_a_visit_once"),
             models.CheckConstraint(
-                condition=Q(queue=Queue.STANDARD, item=None)
-                | Q(queue__in=CALL_QUEUES, item__isnull=False),
+                condition=Q(queue=Queue.STANDARD) | Q(queue__in=CALL_QUEUES, item__isnull=False),
                 name="listed_visit_has_a_work_item",
             ),
         ]

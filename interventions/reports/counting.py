@@ -38,7 +38,13 @@ LEAD_BANDS = {
 # A card that was open for longer says nothing about how long the call took.
 LONGEST_CALL_SECONDS = 30 * 60
 # A night that gives any other reason has found that the visit needs no call after all.
-STILL_WANTED = [Reason.UNUSUAL, Reason.AT_RISK, Reason.SAME_CALL, Reason.OVER_CAPACITY]
+STILL_WANTED = [
+    Reason.UNUSUAL,
+    Reason.AT_RISK,
+    Reason.SAME_CALL,
+    Reason.OVER_CAPACITY,
+    Reason.DISPLACED,
+]
 
 
 class Fate(TextChoices):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from scheduling import bulk
+from scheduling.ingest.changes import note_changes
 from scheduling.ingest.rules import CHANGE, DETAILS, OUTCOME, SLOT, STAMPS, decide, was
 from scheduling.ingest.timing import Timing
 from scheduling.models import Appointment, AppointmentRevision, Batch, EngagementEvent, Outcome
@@ -111,6 +112,7 @@ def _write(rows: pl.DataFrame, batch: Batch, timing: Timing) -> None:
     _correct_outcomes(amended.filter("outcome_differs"), timing)
     for written in (opened, amended):
         _add_confirmations(written, batch, timing)
+        note_changes(written, batch)
 
 
 def _open_slots(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFrame:
@@ -140,6 +142,7 @@ def _open_slots(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFram
         known_from="left_at",
     )
     bulk.insert(Outcome, closures)
+    note_changes(left.select(id="was_id", day="was_day"), batch)
 
     slots = rows.with_columns(
         external_id=ID, source_id=batch.source_id, is_current=True, previous_id="was_id"

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from scheduling import bulk
 from scheduling.ingest.appointment_rows import apply_appointment_rows
+from scheduling.ingest.changes import delivery_ended
 from scheduling.ingest.chunks import CHUNK_ROWS, chunks, settle_reading
 from scheduling.ingest.delivery import RESULTS, Delivery, Receipt
 from scheduling.ingest.event_rows import apply_event_rows
@@ -66,6 +67,7 @@ def ingest(
     receipt = Receipt(pl.concat(results).sort("line"), batch.pk if batch else None)
     if batch:
         _close_batch(batch, receipt)
+        delivery_ended.send(Batch)
     return receipt
 
 

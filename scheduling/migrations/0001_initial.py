@@ -147,6 +147,23 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Provider",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("code", models.CharField(blank=True, max_length=200, verbose_name="code")),
+            ],
+            options={
+                "verbose_name": "provider",
+                "ordering": ["code"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Source",
             fields=[
                 (
@@ -364,6 +381,128 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Appointment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("day", models.DateField(verbose_name="day")),
+                ("start", models.DateTimeField(null=True, verbose_name="start")),
+                ("booked_on", models.DateField(null=True, verbose_name="booked on")),
+                ("booked_at", models.DateTimeField(null=True, verbose_name="booked at")),
+                (
+                    "booked_via",
+                    models.CharField(blank=True, max_length=200, verbose_name="booked via"),
+                ),
+                (
+                    "duration_minutes",
+                    models.PositiveSmallIntegerField(null=True, verbose_name="minutes"),
+                ),
+                (
+                    "rescheduled_from",
+                    models.CharField(blank=True, max_length=200, verbose_name="rescheduled from"),
+                ),
+                ("walk_in", models.BooleanField(null=True, verbose_name="walk-in")),
+                ("age", models.PositiveSmallIntegerField(null=True, verbose_name="age")),
+                ("first_visit", models.BooleanField(null=True, verbose_name="first visit")),
+                ("video", models.BooleanField(null=True, verbose_name="video")),
+                ("copay", models.FloatField(null=True, verbose_name="copay")),
+                ("distance_km", models.FloatField(null=True, verbose_name="distance (km)")),
+                ("extras", models.JSONField(null=True, verbose_name="extra columns")),
+                ("external_id", models.CharField(max_length=200, verbose_name="appointment id")),
+                ("is_current", models.BooleanField(default=True, verbose_name="current slot")),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("booked", "Booked"),
+                            ("attended", "Attended"),
+                            ("attended_late", "Attended late"),
+                            ("late_not_seen", "Too late to be seen"),
+                            ("left_unseen", "Left before being seen"),
+                            ("no_show", "No-show"),
+                            ("cancelled", "Cancelled"),
+                            ("rescheduled", "Rescheduled"),
+                            ("entered_in_error", "Entered in error"),
+                        ],
+                        max_length=20,
+                        verbose_name="status",
+                    ),
+                ),
+                ("confirmed_at", models.DateTimeField(null=True, verbose_name="confirmed at")),
+                ("updated_at", models.DateTimeField(null=True, verbose_name="updated in source")),
+                ("as_of", models.DateTimeField(null=True)),
+                ("known_from", models.DateTimeField(verbose_name="known from")),
+                (
+                    "previous",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="scheduling.appointment",
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="scheduling.batch",
+                    ),
+                ),
+                (
+                    "clinic",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="%(class)ss",
+                        to="scheduling.clinic",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "appointment",
+            },
+        ),
+        migrations.CreateModel(
+            name="DiaryChange",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "appointment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="scheduling.appointment",
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="scheduling.batch",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="Job",
             fields=[
                 (
@@ -535,6 +674,15 @@ class Migration(migrations.Migration):
                 to="scheduling.patient",
             ),
         ),
+        migrations.AddField(
+            model_name="appointment",
+            name="patient",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="%(class)ss",
+                to="scheduling.patient",
+            ),
+        ),
         migrations.CreateModel(
             name="PatientMerge",
             fields=[
@@ -652,6 +800,18 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
         ),
+        migrations.AddField(
+            model_name="appointment",
+            name="provider",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="scheduling.provider",
+            ),
+        ),
         migrations.CreateModel(
             name="Rejection",
             fields=[
@@ -733,30 +893,14 @@ class Migration(migrations.Migration):
                 "default_permissions": (),
             },
         ),
-        migrations.CreateModel(
-            name="Provider",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("code", models.CharField(blank=True, max_length=200, verbose_name="code")),
-                (
-                    "source",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="scheduling.source",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "provider",
-                "ordering": ["code"],
-                "abstract": False,
-            },
+        migrations.AddField(
+            model_name="provider",
+            name="source",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="scheduling.source",
+            ),
         ),
         migrations.CreateModel(
             name="ClinicCode",
@@ -800,124 +944,16 @@ class Migration(migrations.Migration):
                 to="scheduling.source",
             ),
         ),
-        migrations.CreateModel(
-            name="Appointment",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("day", models.DateField(verbose_name="day")),
-                ("start", models.DateTimeField(null=True, verbose_name="start")),
-                ("booked_on", models.DateField(null=True, verbose_name="booked on")),
-                ("booked_at", models.DateTimeField(null=True, verbose_name="booked at")),
-                (
-                    "booked_via",
-                    models.CharField(blank=True, max_length=200, verbose_name="booked via"),
-                ),
-                (
-                    "duration_minutes",
-                    models.PositiveSmallIntegerField(null=True, verbose_name="minutes"),
-                ),
-                (
-                    "rescheduled_from",
-                    models.CharField(blank=True, max_length=200, verbose_name="rescheduled from"),
-                ),
-                ("walk_in", models.BooleanField(null=True, verbose_name="walk-in")),
-                ("age", models.PositiveSmallIntegerField(null=True, verbose_name="age")),
-                ("first_visit", models.BooleanField(null=True, verbose_name="first visit")),
-                ("video", models.BooleanField(null=True, verbose_name="video")),
-                ("copay", models.FloatField(null=True, verbose_name="copay")),
-                ("distance_km", models.FloatField(null=True, verbose_name="distance (km)")),
-                ("extras", models.JSONField(null=True, verbose_name="extra columns")),
-                ("external_id", models.CharField(max_length=200, verbose_name="appointment id")),
-                ("is_current", models.BooleanField(default=True, verbose_name="current slot")),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("booked", "Booked"),
-                            ("attended", "Attended"),
-                            ("attended_late", "Attended late"),
-                            ("late_not_seen", "Too late to be seen"),
-                            ("left_unseen", "Left before being seen"),
-                            ("no_show", "No-show"),
-                            ("cancelled", "Cancelled"),
-                            ("rescheduled", "Rescheduled"),
-                            ("entered_in_error", "Entered in error"),
-                        ],
-                        max_length=20,
-                        verbose_name="status",
-                    ),
-                ),
-                ("confirmed_at", models.DateTimeField(null=True, verbose_name="confirmed at")),
-                ("updated_at", models.DateTimeField(null=True, verbose_name="updated in source")),
-                ("as_of", models.DateTimeField(null=True)),
-                ("known_from", models.DateTimeField(verbose_name="known from")),
-                (
-                    "previous",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="scheduling.appointment",
-                    ),
-                ),
-                (
-                    "batch",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="scheduling.batch",
-                    ),
-                ),
-                (
-                    "clinic",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="%(class)ss",
-                        to="scheduling.clinic",
-                    ),
-                ),
-                (
-                    "patient",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="%(class)ss",
-                        to="scheduling.patient",
-                    ),
-                ),
-                (
-                    "provider",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="scheduling.provider",
-                    ),
-                ),
-                (
-                    "source",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="scheduling.source",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "appointment",
-            },
+        migrations.AddField(
+            model_name="appointment",
+            name="source",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="scheduling.source",
+            ),
         ),
         migrations.CreateModel(
             name="ApiKey",

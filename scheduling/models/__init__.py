@@ -2,6 +2,7 @@ from scheduling.models.api_keys import ApiKey
 from scheduling.models.appointments import Appointment, AppointmentRevision, Outcome
 from scheduling.models.audit import AuditEntry
 from scheduling.models.batches import Batch, Rejection
+from scheduling.models.changes import DiaryChange
 from scheduling.models.clinics import Clinic, ClinicCode, Closure, Provider, Specialty, VisitType
 from scheduling.models.engagement import EngagementEvent
 from scheduling.models.jobs import Job
@@ -18,6 +19,7 @@ __all__ = [
     "Clinic",
     "ClinicCode",
     "Closure",
+    "DiaryChange",
     "EngagementEvent",
     "ImportProfile",
     "Job",

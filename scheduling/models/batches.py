@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Self
 
 from django.db import models
@@ -5,6 +6,9 @@ from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
 from scheduling.models.sources import Source
+
+# An import that has shown no progress for this long was interrupted.
+IMPORT_STALLS_AFTER = timedelta(minutes=2)
 
 
 class BatchQuerySet(models.QuerySet["Batch"]):

@@ -1,0 +1,13 @@
+"""The work that follows a change at once, instead of at the next tick."""
+
+from django.core.signals import request_started
+
+from scheduling.chores import Chore
+from scheduling.ingest.changes import delivery_ended
+
+routing = Chore("interventions.tasks.route_changes")
+
+
+def connect() -> None:
+    delivery_ended.connect(routing.nudge)
+    request_started.connect(routing.keep_going)

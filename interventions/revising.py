@@ -1,0 +1,125 @@
+"""Changes a list that staff are already working from, all or nothing."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import polars as pl
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from interventions.assessing import with_rules
+from interventions.models import Decision, ListChange, Run, Team, WorkItem
+from interventions.publishing import add_decisions, add_items, record_listing
+from interventions.queues import Reason
+from interventions.routing import IS_LISTED, assign, contest
+from risk.scoring import Scorer
+from scheduling import bulk
+
+State = WorkItem.State
+SCORE = ["risk", "baseline", "baseline_visits"]
+
+
+@dataclass(frozen=True)
+class Newcomers:
+    scorer: Scorer
+    visits: pl.DataFrame
+    features: pl.DataFrame
+
+
+@transaction.atomic
+def revise(run: Run, newcomers: Newcomers | None = None) -> None:
+    """Newcomers, and those whom the list had no room for, contest its free and untouched places."""
+    team = Team.objects.select_for_update(no_key=True).get(pk=run.team_id)
+    if run != team.runs.latest_list() or not run.list_day:
+        return  # The next night got there first.
+    now = timezone.now()
+    held = _places(run)
+    visits = _contenders(run)
+    if newcomers:
+        new = _save_scores(run, newcomers)
+        visits = pl.concat([visits, new], how="diagonal_relaxed")
+    visits = with_rules(visits, team, now)
+
+    placed = contest(visits, held, team.capacity_on(run.list_day))
+    leaving = held.join(placed, ["person", "queue"], "anti")
+    joining = placed.join(held, ["person", "queue"], "anti")
+    run.items.filter(pk__in=leaving["item_id"]).set_down(State.REMOVED)
+    staying = held.join(leaving, "person", "anti").select("person", "item_id")
+    items = pl.concat([staying, _open_items(run, joining, visits)])
+
+    routed = assign(visits, placed).join(items, "person", "left")
+    _decide(run, routed, leaving, joining, now)
+    run.count_decisions()
+    run.save(update_fields=["scored", "outreach", "investigate"])
+
+
+def _places(run: Run) -> pl.DataFrame:
+    """Who is on the list. The untouched stay locked, so that nobody claims one as it is taken."""
+    added = ListChange.objects.filter(item__run=run, kind=ListChange.Kind.ADDED).values("item")
+    untouched = run.items.filter(state=State.OPEN, attempts=0).exclude(pk__in=added)
+    locked = list(untouched.select_for_update(no_key=True).values_list("pk", flat=True))
+    items = bulk.read(
+        run.items.exclude(state=State.REMOVED), "queue", item_id="id", person="patient"
+    )
+    items = items.sort("item_id").with_columns(is_untouched=pl.col("item_id").is_in(locked))
+    return items.unique("person", keep="last", maintain_order=True)
+
+
+def _contenders(run: Run) -> pl.DataFrame:
+    return bulk.read(
+        run.decisions.filter(Q(item__isnull=False) | Q(reason=Reason.OVER_CAPACITY)),
+        "id",
+        "appointment",
+        clinic="appointment__clinic",
+        day="appointment__day",
+        former_item="item",
+        former_person="item__patient",
+        patient="appointment__patient",
+        **{name: f"score__{name}" for name in SCORE},
+    )
+
+
+def _save_scores(run: Run, newcomers: Newcomers) -> pl.DataFrame:
+    # Another worker may have taken some of them in while these were being scored.
+    decided = bulk.read(run.decisions.all(), "appointment")["appointment"]
+    is_new = ~newcomers.visits["appointment"].is_in(decided.implode())
+    visits = newcomers.visits.filter(is_new)
+    ids = newcomers.scorer.save(visits, newcomers.features.filter(is_new))
+    return visits.select("appointment", "patient", "clinic", "day", *SCORE, score_id=ids)
+
+
+def _open_items(run: Run, joining: pl.DataFrame, visits: pl.DataFrame) -> pl.DataFrame:
+    """A patient who regains a place gets their own item back."""
+    theirs = visits.select(person="former_person", item_id="former_item")
+    taken_off = run.items.filter(state=State.REMOVED, changes=None)
+    theirs = theirs.join(bulk.read(taken_off, item_id="id"), "item_id", "semi")
+    # One who was on the phone as the list was made still has an earlier night's item.
+    waiting = bulk.read(run.team.items.unfinished(), person="patient", item_id="id")
+    back = joining.join(pl.concat([waiting, theirs]).unique("person", keep="first"), "person")
+    bulk.update(WorkItem, back.select("queue", id="item_id", run_id=pl.lit(run.pk)))
+    taken_off.filter(pk__in=back["item_id"]).set_down(State.OPEN)
+    added = add_items(run, joining.join(back, "person", "anti"), State.OPEN)
+    return pl.concat([back.select(added.columns), added])
+
+
+def _decide(
+    run: Run, routed: pl.DataFrame, leaving: pl.DataFrame, joining: pl.DataFrame, now: datetime
+) -> None:
+    new = routed.filter(pl.col("id").is_null())
+    if len(new):
+        add_decisions(run, new.drop("id"))
+    has_left = pl.col("former_item").is_in(leaving["item_id"].implode())
+    has_joined = pl.col("person").is_in(joining["person"].implode()) & IS_LISTED
+    changed = routed.filter(pl.col("id").is_not_null(), has_left | has_joined)
+    # The item stays with a displaced visit: a call made from a printed list is still recorded.
+    revised = changed.select(
+        "id",
+        "queue",
+        reason=pl.when(IS_LISTED)
+        .then("reason")
+        .otherwise(pl.col("exclusion").fill_null(Reason.DISPLACED.value)),
+        item_id=pl.when(IS_LISTED).then("item_id").otherwise("former_item"),
+    )
+    bulk.update(Decision, revised)
+    record_listing(pl.concat([new, changed]).filter(IS_LISTED), now)
