@@ -20,11 +20,9 @@ from scheduling.kinds import APPOINTMENTS
 from scheduling.messages.delivering import Record
 from scheduling.messages.meanings import (
     first_believable,
-    given_its_reason,
     minutes_between,
-    status_of,
 )
-from scheduling.statuses import CALLED_OFF, status_key
+from scheduling.statuses import CALLED_OFF, given_its_reason, status_key, status_of
 
 # `proposed` and `pending` are left for the source's map: some systems use them for real bookings.
 STATUSES = {"arrived": "attended", "checked-in": "attended", "fulfilled": "attended"}

@@ -11,10 +11,9 @@ from scheduling.fhir.patients import read_linkage, read_patient
 from scheduling.fhir.references import References
 from scheduling.kinds import APPOINTMENTS
 from scheduling.messages.delivering import SKIPPED, Record, Sender, deliver
-from scheduling.messages.meanings import status_of
 from scheduling.models import Patient
 from scheduling.search import with_record_number
-from scheduling.statuses import BOOKED, CALLED_OFF, Status
+from scheduling.statuses import BOOKED, CALLED_OFF, Status, status_of
 
 RESOURCES = ("Appointment", "Patient", "Encounter", "Linkage")
 

@@ -11,11 +11,18 @@ from scheduling.kinds import APPOINTMENTS
 from scheduling.messages.delivering import Record
 from scheduling.messages.meanings import (
     first_believable,
-    given_its_reason,
     minutes_between,
+)
+from scheduling.statuses import (
+    ABSENT,
+    BOOKED,
+    CALLED_OFF,
+    RESCHEDULED,
+    Status,
+    given_its_reason,
+    status_key,
     status_of,
 )
-from scheduling.statuses import ABSENT, BOOKED, CALLED_OFF, RESCHEDULED, Status, status_key
 
 EVENTS = ("S12", "S13", "S14", "S15", "S16", "S17", "S26")
 # Table 0278 and what senders add to it. `Confirmed` is the clinic's word, not the patient's.

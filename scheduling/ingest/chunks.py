@@ -3,21 +3,36 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import cast
 
 import polars as pl
 
-from scheduling.ingest.delivery import Delivery, Reading
+from scheduling.ingest.delivery import ClockChange, DateOrder, Delivery, Reading
 from scheduling.ingest.times import detect_date_order
 from scheduling.ingest.values import tidied, tidy
 from scheduling.kinds import Kind
+from scheduling.models import Source
+from scheduling.status_maps import built_in_statuses
 
 CHUNK_ROWS = 20_000
 MIDNIGHT_OR_NO_TIME = r"^[^:]*$|[ T](0?0:00(:00(\.0+)?)?|12:00(:00)? ?[Aa][Mm])$"
 
 
+def with_source_settings(reading: Reading, source_name: str) -> Reading:
+    """What a reading leaves open, its source may say. Built-in status maps give way to both."""
+    source = Source.objects.filter(name=source_name).first() or Source()
+    built_in = built_in_statuses(reading.status_map or source.status_map)
+    return replace(
+        reading,
+        date_order=reading.date_order or cast(DateOrder, source.date_order) or None,
+        clock_change=reading.clock_change or cast(ClockChange, source.clock_change) or None,
+        statuses={**built_in, **source.statuses, **reading.statuses},
+    )
+
+
 def settle_reading(delivery: Delivery) -> Reading:
     """Decides what only the whole delivery can show, or refuses it."""
-    rows, reading = delivery.rows, delivery.reading
+    rows, reading = delivery.rows, with_source_settings(delivery.reading, delivery.source)
     dated = [name for name in [*delivery.kind.times, "birth_date"] if name in rows.columns]
     if reading.date_order or not dated:
         order = reading.date_order

@@ -10,6 +10,8 @@ import polars as pl
 from scheduling.kinds import APPOINTMENTS, Kind
 
 DateOrder = Literal["ymd", "dmy", "mdy"]
+# Whether a time that a clock change skips or repeats is on the old clock or the new one.
+ClockChange = Literal["before", "after"]
 RESULTS = ("created", "updated", "unchanged", "rejected")
 
 
@@ -25,8 +27,10 @@ class Reading:
     timezone: str | None = None
     country: str = ""
     date_order: DateOrder | None = None
+    clock_change: ClockChange | None = None
     ignore_offsets: bool = False
     dates_only: frozenset[str] = frozenset()
+    status_map: str | None = None
     statuses: Mapping[str, str] = field(default_factory=dict)
 
 

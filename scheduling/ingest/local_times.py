@@ -1,5 +1,7 @@
 """Places each row's times on its clinic's clock."""
 
+from datetime import timedelta
+
 import polars as pl
 
 from scheduling.clock import Ambiguous, Clocks
@@ -7,6 +9,13 @@ from scheduling.columns import DATE_OF
 from scheduling.ingest.delivery import Reading
 from scheduling.ingest.problems import flag
 from scheduling.kinds import Kind
+
+# From inside any clock change, this far is clear of it.
+CLEAR_OF_CHANGE = {"before": timedelta(hours=-3), "after": timedelta(hours=3)}
+UNPLACED = (
+    " {} is skipped or repeated by a clock change in {}. Give it a UTC offset, or set "
+    "clock_change to before or after: on the source, in the import profile or with --clock-change."
+)
 
 
 def localise(rows: pl.DataFrame, kind: Kind, reading: Reading) -> pl.DataFrame:
@@ -18,15 +27,17 @@ def localise(rows: pl.DataFrame, kind: Kind, reading: Reading) -> pl.DataFrame:
         clock, has_time = pl.col(name), pl.col(f"{name}_has_time")
         # In a repeated hour, an update's time is known no worse than from a date alone.
         repeated: Ambiguous = "latest" if name == "updated_at" else "null"
+        local = writer.instant(clock, repeated)
+        if reading.clock_change:
+            shift = CLEAR_OF_CHANGE[reading.clock_change]
+            local = pl.coalesce(local, writer.instant(clock + shift) - shift)
         timed = pl.when(has_time).then(
-            pl.when(f"{name}_is_utc")
-            .then(clock.dt.replace_time_zone("UTC"))
-            .otherwise(writer.instant(clock, repeated))
+            pl.when(f"{name}_is_utc").then(clock.dt.replace_time_zone("UTC")).otherwise(local)
         )
         rows = rows.with_columns(instant=timed)
         instant = pl.col("instant")
         cause = pl.format(
-            name + " {} is skipped or repeated by a clock change in {}. Give it a UTC offset.",
+            name + UNPLACED,
             clock.dt.to_string("%Y-%m-%d %H:%M"),
             pl.lit(written_in) if written_in else pl.col("zone"),
         )

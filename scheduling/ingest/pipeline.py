@@ -48,8 +48,6 @@ def ingest(
     interrupted delivery is finished by sending it again.
     """
     reading = settle_reading(delivery)
-    mapped = Source.objects.filter(name=delivery.source).values_list("statuses", flat=True).first()
-    reading = replace(reading, statuses={**(mapped or {}), **reading.statuses})
     delivery = replace(delivery, reading=reading)
 
     batch = None if dry_run else _open_batch(delivery)

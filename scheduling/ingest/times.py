@@ -25,12 +25,14 @@ SPELLED = r"""(?x)^
     (?<first>[0-9]{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/.,\s]+
     (?<second>[0-9]{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/.,\s]+
     (?<third>[0-9]{1,4})
-    (?:(?:t|,?\s+(?:at\s+)?)
-        (?<hour>[0-9]{1,2})(?:[:.h](?<minute>[0-9]{2})(?::(?<seconds>[0-9]{2}(?:[.,][0-9]{1,9})?))?)?
+    (?:(?:[t:]|,?\s+(?:at\s+|-\s+)?)
+        (?<hour>[0-9]{1,2})
+        (?:[:.h](?<minute>[0-9]{2})(?:[:.](?<seconds>[0-9]{2}(?:[.,:][0-9]{1,9})?))?)?
         \s*(?:(?<half>[ap])\.?m\.?)?
         \s*(?<offset>z|utc|gmt|[+-][0-9]{2}(?::?[0-9]{2})?)?
     )?$"""
 COMPACT = r"^((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})(?:[t ]?([0-9]{2})([0-9]{2})([0-9]{2})?)?"
+RUN_TOGETHER = r"^([0-9]{1,2})([a-z]{3})([0-9]{2})"
 DAY_OR_MONTH_FIRST = r"^(?:[A-Za-z]+\.?,?\s+)?([0-9]{1,2})[-/.\s]+([0-9]{1,2})[-/.\s]+[0-9]{2}"
 
 
@@ -63,8 +65,8 @@ def detect_date_order(rows: pl.DataFrame, columns: list[str]) -> DateOrder:
     day_first = example(first.is_between(13, 31) & (second <= 12))
     month_first = example(second.is_between(13, 31) & (first <= 12))
     remedy = (
-        "Choose the date order: on the upload page, with --date-order dmy or mdy, "
-        "or as date_order in the import profile."
+        "Choose the date order: in the import wizard, with --date-order dmy or mdy, "
+        "or as date_order in the import profile or on the source."
     )
     if day_first and month_first:
         raise Refused(f"{day_first} has the day first, but {month_first} the month. {remedy}")
@@ -94,6 +96,7 @@ def _respell(values: pl.DataFrame, order: DateOrder, latest: date | None) -> pl.
     tidy = (
         pl.col("text")
         .str.to_lowercase()
+        .str.replace(RUN_TOGETHER, "${1} ${2} ${3}")
         .str.replace(COMPACT, "${1}-${2}-${3} ${4}:${5}:${6}")
         .str.replace(r" ::$|:$|:([z+-])", "${1}")
     )
@@ -132,6 +135,6 @@ def _iso_time() -> pl.Expr:
         "T{}:{}:{}{}",
         hour.cast(pl.String).str.zfill(2),
         pl.col("minute").fill_null("00"),
-        pl.col("seconds").str.replace(",", ".", literal=True).fill_null("00"),
+        pl.col("seconds").str.replace("[,:]", ".").fill_null("00"),
         pl.col("offset").replace(["z", "utc", "gmt"], "+00:00").fill_null(""),
     )

@@ -10,18 +10,24 @@ from scheduling.ingest.delivery import Reading
 from scheduling.ingest.problems import flag
 from scheduling.ingest.times import parse_times
 from scheduling.kinds import KINDS, Kind
-from scheduling.statuses import MEANINGS, meanings_by_key, status_key
+from scheduling.statuses import MEANINGS, NOT_AN_APPOINTMENT, meaning_of, meanings_by_key
 
 # What databases and spreadsheets write for nothing. Case matters: Null and Nan are names.
 NOTHING = ["", "NULL", "null", "\\N", "#N/A", "N/A", "n/a", "NaN", "nan", "NaT"]
 # These too, wherever they can't be a name.
 NOTHING_BUT_NAMES = [*NOTHING, "NA", "None", "none", "Null", "-", "unknown", "Unknown", "UNKNOWN"]
 SENTINELS = [f"{number}{tail}" for number in (-1, -9, -99, -999, -9999) for tail in ("", ".0")]
+# The NHS writes the first two for "not known" and "not valid". The rest are databases' blanks.
+NO_DATE = [
+    day + midnight
+    for day in ("1800-01-01", "1801-01-01", "0000-00-00", "0001-01-01", "1/1/0001", "01/01/0001")
+    for midnight in ("", " 00:00:00", " 00:00:00.000", "T00:00:00", " 12:00:00 AM")
+]
 BLANKS = {
     "text": NOTHING,
     "status": [""],
-    # The NHS writes these for "not known" and "not valid".
-    **{kind: [*NOTHING_BUT_NAMES, "1800-01-01", "1801-01-01"] for kind in ("time", "date")},
+    **{kind: [*NOTHING_BUT_NAMES, *NO_DATE] for kind in ("time", "date")},
+    "who": [*NOTHING_BUT_NAMES, "other", "Other", "OTHER"],
     "amount": [*NOTHING_BUT_NAMES, *SENTINELS],
     "decile": [*NOTHING_BUT_NAMES, *SENTINELS, "0", "0.0", "99", "99.0", "999", "999.0"],
 }
@@ -29,7 +35,9 @@ FLAGS = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], True),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], False),
 }
-WHO = {"patient": "patient", "clinic": "clinic", "provider": "clinic", "hospital": "clinic"}
+WHO = {"patient": "patient"} | dict.fromkeys(
+    ["clinic", "provider", "hospital", "practice"], "clinic"
+)
 TYPES = {column.name: column.kind for kind in KINDS.values() for column in kind.columns}
 ROUNDED_BY_SPREADSHEET = r"^[0-9][.,][0-9]{1,5}E\+[0-9]+$"
 
@@ -62,6 +70,9 @@ def parse_values(text: pl.DataFrame, kind: Kind, reading: Reading, today: date) 
         else:
             parsed = given.to_frame().select(_plain(column, given, reading.statuses))
         values += parsed.get_columns()
+        if column.kind == "status":
+            is_other = pl.lit(parsed["status"] == NOT_AN_APPOINTMENT)
+            problems.insert(0, flag(is_other, "Its status says that it is not an appointment."))
         if parsed[column.name].null_count() > given.null_count():
             unreadable = given.is_not_null() & parsed[column.name].is_null()
             problems.append(flag(pl.lit(unreadable), _complaint(column)))
@@ -114,8 +125,8 @@ def _as_flag(text: pl.Expr) -> pl.Expr:
 
 def _as_status(given: pl.Series, statuses: Mapping[str, str]) -> list[pl.Expr]:
     known = meanings_by_key(statuses)
-    keys = {text: status_key(text) for text in given.drop_nulls().unique()}
-    meanings = {text: MEANINGS[known[key]] for text, key in keys.items() if key in known}
+    told = {text: meaning_of(text, known) for text in given.drop_nulls().unique()}
+    meanings = {text: MEANINGS[meaning] for text, meaning in told.items() if meaning}
     return [
         pl.col(given.name)
         .replace_strict(
@@ -154,7 +165,8 @@ def _complaint(column: Column) -> pl.Expr:
         "decile": "is not a decile from 1 to 10",
         "who": "is neither patient nor clinic",
         "status": "is not known. Say what it means in the source's status map or the import "
-        "profile. A visit with no known outcome is booked",
+        "profile, or give the status_reason that decides it. A visit with no known outcome is "
+        "booked",
     }.get(column.kind, f"is over {LONGEST_TEXT} characters, or is not text")
     reason = (
         pl.when(text.str.contains(ROUNDED_BY_SPREADSHEET) & (column.kind == "id"))

@@ -9,6 +9,7 @@ import polars as pl
 
 from scheduling import bulk
 from scheduling.ingest import Delivery, Reading, ingest
+from scheduling.ingest.delivery import ClockChange
 from scheduling.ingest.records import rows_from_records
 from scheduling.kinds import APPOINTMENTS, PATIENTS, Kind
 from scheduling.models import Appointment, Source
@@ -26,6 +27,7 @@ class Sender:
     file_name: str = ""
     is_history: bool = False
     only_clinics: frozenset[int] | None = None
+    clock_change: ClockChange | None = None
 
     @cached_property
     def settings(self) -> Source:
@@ -34,7 +36,7 @@ class Sender:
 
     def meanings(self, usual: Mapping[str, str]) -> dict[str, str]:
         """The source's own status map overrules what is usual for the format."""
-        return meanings_by_key(usual, self.settings.statuses)
+        return meanings_by_key(usual, self.settings.all_statuses)
 
     def held(self, ids: Iterable[str]) -> dict[str, tuple[str, bool]]:
         """Each appointment's status, and whether an arrival is recorded."""
@@ -94,7 +96,7 @@ def _ingest(records: Mapping[int, Record], kind: Kind, sender: Sender) -> None:
             sender.source,
             sender.channel,
             sender.actor,
-            Reading(timezone=sender.timezone, date_order="ymd"),
+            Reading(timezone=sender.timezone, date_order="ymd", clock_change=sender.clock_change),
             sender.file_name,
             sender.is_history,
             kind=kind,

@@ -10,6 +10,7 @@ from django.db import migrations, models
 import scheduling.hl7.positions
 import scheduling.models.sources
 import scheduling.places
+import scheduling.status_maps
 
 
 class Migration(migrations.Migration):
@@ -181,6 +182,39 @@ class Migration(migrations.Migration):
                         help_text="Given to the clinics that this source creates.",
                         max_length=64,
                         verbose_name="time zone",
+                    ),
+                ),
+                (
+                    "date_order",
+                    models.CharField(
+                        blank=True,
+                        choices=[("dmy", "Day first"), ("mdy", "Month first")],
+                        help_text="For dates like 03/09/2027 in its files. If blank, each file must show which.",
+                        max_length=3,
+                        verbose_name="date order",
+                    ),
+                ),
+                (
+                    "clock_change",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("before", "Read them on the clock before the change"),
+                            ("after", "Read them on the clock after the change"),
+                        ],
+                        help_text="For local times that are skipped or repeated. If blank, they are rejected.",
+                        max_length=6,
+                        verbose_name="times in a clock change",
+                    ),
+                ),
+                (
+                    "status_map",
+                    models.CharField(
+                        blank=True,
+                        choices=scheduling.status_maps.status_map_choices,
+                        help_text="The source's own status map adds to this one, and overrules it.",
+                        max_length=40,
+                        verbose_name="built-in status map",
                     ),
                 ),
                 (

@@ -4,6 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from scheduling.hl7.positions import validate_positions
 from scheduling.places import default_zone, zone_choices
+from scheduling.status_maps import built_in_statuses, status_map_choices
 from scheduling.statuses import MEANINGS
 
 # For a file that names none.
@@ -22,6 +23,14 @@ def validate_status_map(statuses: object) -> None:
 class Source(models.Model):
     """A system that feeds us. Its ids mean nothing outside it."""
 
+    class DateOrder(models.TextChoices):
+        DAY_FIRST = "dmy", _("Day first")
+        MONTH_FIRST = "mdy", _("Month first")
+
+    class ClockChange(models.TextChoices):
+        BEFORE = "before", _("Read them on the clock before the change")
+        AFTER = "after", _("Read them on the clock after the change")
+
     name = models.CharField(_("name"), max_length=100, unique=True)
     timezone = models.CharField(
         _("time zone"),
@@ -29,6 +38,27 @@ class Source(models.Model):
         choices=zone_choices,
         default=default_zone,
         help_text=_("Given to the clinics that this source creates."),
+    )
+    date_order = models.CharField(
+        _("date order"),
+        max_length=3,
+        choices=DateOrder,
+        blank=True,
+        help_text=_("For dates like 03/09/2027 in its files. If blank, each file must show which."),
+    )
+    clock_change = models.CharField(
+        _("times in a clock change"),
+        max_length=6,
+        choices=ClockChange,
+        blank=True,
+        help_text=_("For local times that are skipped or repeated. If blank, they are rejected."),
+    )
+    status_map = models.CharField(
+        _("built-in status map"),
+        max_length=40,
+        choices=status_map_choices,
+        blank=True,
+        help_text=_("The source's own status map adds to this one, and overrules it."),
     )
     statuses = models.JSONField(
         _("status map"),
@@ -55,6 +85,10 @@ class Source(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def all_statuses(self) -> dict[str, str]:
+        return built_in_statuses(self.status_map) | self.statuses
 
     def clean(self) -> None:
         self.statuses, self.hl7_positions = self.statuses or {}, self.hl7_positions or {}

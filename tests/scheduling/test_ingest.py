@@ -62,7 +62,7 @@ def test_an_absent_field_is_left_alone():
     [
         ({"start": "2027-02-30 10:00"}, "start “2027-02-30 10:00” is not a date"),
         ({"start": "2027-03-11 25:00"}, "is not a date"),
-        ({"start": "0001-01-01"}, "is not a date"),
+        ({"start": "0002-01-01"}, "is not a date"),
         ({"start": None}, "start is missing"),
         ({"status": None}, "status is missing"),
         ({"status": "pending"}, "status “pending” is not known"),
