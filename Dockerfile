@@ -16,6 +16,7 @@ COPY templates templates
 COPY scheduling scheduling
 COPY risk risk
 COPY interventions interventions
+COPY accounts accounts
 
 USER showup
 ENV PYTHONUNBUFFERED=1 PORT=8000 TMPDIR=/tmp DATA_DIR=/home/showup/data

@@ -10,6 +10,9 @@ x-app: &app
     SECRET_KEY: ${SECRET_KEY:?set SECRET_KEY to 50 or more random characters}
     ALLOWED_HOSTS: ${ALLOWED_HOSTS:?set ALLOWED_HOSTS to the host name that staff use}
     TIME_ZONE: ${TIME_ZONE:-UTC}
+    PUBLIC_URL: ${PUBLIC_URL:-}
+    REQUIRE_TWO_FACTOR: ${REQUIRE_TWO_FACTOR:-yes}
+    IDLE_MINUTES: ${IDLE_MINUTES:-15}
     EMAIL_URL: ${EMAIL_URL:-}
     EMAIL_FROM: ${EMAIL_FROM:-}
     # The port is published on loopback only, so X-Forwarded-Proto comes from your HTTPS proxy.

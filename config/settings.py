@@ -1,8 +1,10 @@
 """One module for both set-ups: embedded by default, production when DATABASE_URL is set."""
 
+from datetime import timedelta
 from pathlib import Path
 
 import environ
+from csp.constants import NONE, SELF, UNSAFE_EVAL, UNSAFE_INLINE
 from django.core.exceptions import ImproperlyConfigured
 
 from config import embedded, theme
@@ -25,11 +27,15 @@ if PRODUCTION:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("options", "-c jit=off")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    USUAL_URL = f"https://{ALLOWED_HOSTS[0].lstrip('.')}"
 else:
     DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
     SECRET_KEY = env.str("SECRET_KEY", "") or embedded.secret_key(DATA_DIR)
     ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
     DATABASES = {"default": embedded.database(DATA_DIR)}
+    USUAL_URL = "http://127.0.0.1:8000"
+PUBLIC_URL = (env.str("PUBLIC_URL", "") or USUAL_URL).rstrip("/")
 
 INSTALLED_APPS = [
     "unfold",
@@ -40,23 +46,33 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
+    "csp",
     "django_filters",
+    "django_otp",
+    "django_otp.plugins.otp_static",
+    "django_otp.plugins.otp_totp",
     "drf_spectacular",
     "rest_framework",
     "scheduling",
     "risk",
     "interventions",
+    "accounts",
 ]
 MIDDLEWARE = [
     "config.health.answer_health_checks",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django_otp.middleware.OTPMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "accounts.middleware.guard_staff_pages",
+    "axes.middleware.AxesMiddleware",
 ]
 TEMPLATES = [
     {
@@ -83,15 +99,51 @@ UNFOLD = theme.UNFOLD
 STATIC_URL = "static/"
 WHITENOISE_USE_FINDERS = True
 
-LOGIN_URL = "admin:login"
+LOGIN_URL = LOGOUT_REDIRECT_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
 SESSION_COOKIE_AGE = 12 * 3600
+SESSION_EXPIRE_AT_BROWSER_CLOSE = True
+IDLE_MINUTES = env.int("IDLE_MINUTES", 15)
+if not 2 <= IDLE_MINUTES <= 720:
+    raise ImproperlyConfigured("IDLE_MINUTES must be from 2 to 720.")
+REQUIRE_TWO_FACTOR = PRODUCTION
+if asked := env.str("REQUIRE_TWO_FACTOR", "").lower():
+    # A mistyped value must not turn it off.
+    REQUIRE_TWO_FACTOR = asked not in ("no", "false", "off", "0")
+OTP_TOTP_ISSUER = "Showup"
 # Messages can name a patient, so they stay out of cookies.
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+VALIDATOR = "django.contrib.auth.password_validation.{}Validator"
 AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
-    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+    {"NAME": VALIDATOR.format("MinimumLength"), "OPTIONS": {"min_length": 12}},
+    {"NAME": VALIDATOR.format("UserAttributeSimilarity")},
+    {"NAME": VALIDATOR.format("CommonPassword")},
+    {"NAME": VALIDATOR.format("NumericPassword")},
 ]
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+# Never by address alone: a whole hospital arrives from its proxy's.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = AXES_VERBOSE = False
+AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        # The theme's Alpine.js evaluates attributes. Inline scripts stay forbidden.
+        "script-src": [SELF, UNSAFE_EVAL],
+        "style-src": [SELF, UNSAFE_INLINE],
+        "img-src": [SELF, "data:"],
+        "form-action": [SELF],
+        "base-uri": [NONE],
+        "frame-ancestors": [NONE],
+        "object-src": [NONE],
+    }
+}
 
 SPECTACULAR_SETTINGS = {
     "TITLE": "Showup",
@@ -139,10 +191,12 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {
         "plain": {
-            "class": "config.logs.WithoutErrorText",
+            "class": "config.logs.WithoutPatientData",
             "format": "%(asctime)s %(levelname)s %(name)s %(message)s",
         }
     },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # Failed logins are in the audit log.
+    "loggers": {"axes": {"level": "ERROR"}},
 }

@@ -3,7 +3,6 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView
 
-import config.accounts  # noqa: F401
 from interventions.views import home
 from scheduling.fhir.views import Anything
 from scheduling.hl7.views import Messages
@@ -11,6 +10,7 @@ from scheduling.hl7.views import Messages
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("admin/", admin.site.admin_view(home)),
+    path("admin/", include("accounts.urls")),
     path("admin/", admin.site.urls),
     path("api/v1/", include("scheduling.api.urls")),
     path("api/v1/", include("risk.api")),

@@ -5,10 +5,18 @@ from typing import Any
 from django.apps import apps
 from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission
+from django.utils.translation import gettext_lazy as _
 
 CALLER, FRONT_DESK, SUPERVISOR = "Caller", "Front desk", "Supervisor"
 ANALYST, ADMINISTRATOR = "Analyst", "Administrator"
-APPS = ("scheduling", "risk", "interventions")
+DUTIES = {
+    CALLER: _("works the call list, finds patients and closes follow-ups"),
+    FRONT_DESK: _("marks the day sheet, finds patients and rebooks"),
+    SUPERVISOR: _("does both, reads reports and changes their clinics' settings"),
+    ANALYST: _("reads reports and the model's evidence, and sees no patient"),
+    ADMINISTRATOR: _("does everything, in every clinic"),
+}
+APPS = ("auth", "scheduling", "risk", "interventions")
 
 
 def _may(actions: str, *models: str) -> set[str]:
@@ -37,6 +45,7 @@ _ADMINISTRATOR = (
     _SUPERVISOR
     | _ANALYST
     | {"see_every_clinic"}
+    | _may("view add change", "user")
     | _may("view add change", "source", "apikey", "clinic", "specialty", "team", "patientmerge")
     | _may("view add change delete", "cliniccode")
     | _may("view change", "defaults", "riskmodel")
@@ -57,5 +66,5 @@ def create_roles(using: str, **kwargs: Any) -> None:
         create_permissions(apps.get_app_config(label), verbosity=0, using=using)
     ours = Permission.objects.using(using).filter(content_type__app_label__in=APPS)
     for name, codenames in ROLES.items():
-        group, _ = Group.objects.using(using).get_or_create(name=name)
-        group.permissions.add(*ours.filter(codename__in=codenames))
+        group = Group.objects.using(using).get_or_create(name=name)[0]
+        group.permissions.set(ours.filter(codename__in=codenames))

@@ -22,7 +22,9 @@ CELERY_TASK_ALWAYS_EAGER = CELERY_TASK_EAGER_PROPAGATES = True
 # A thread would outlive the test that woke it.
 CHORES_ARE_PROMPTED = False
 OPEN_METEO_URL = OPEN_METEO_HISTORY_URL = "unset"
-EMAIL_IS_SET_UP = False
+EMAIL_IS_SET_UP = REQUIRE_TWO_FACTOR = False
+# Tests move the clock by days.
+IDLE_MINUTES, SESSION_COOKIE_AGE = 10**7, 10**9
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # Otherwise every test client lists every static file.
 WHITENOISE_AUTOREFRESH = True

@@ -1,3 +1,4 @@
+import runpy
 import subprocess
 import sys
 
@@ -31,3 +32,22 @@ def test_production_has_no_default_secret_or_host(missing):
         missing: "",
     }
     assert f"set {missing} too" in manage("check", **settings).stderr
+
+
+PRODUCTION = {
+    "DATABASE_URL": "postgres:///x",
+    "SECRET_KEY": "0123456789abcdef" * 4,
+    "ALLOWED_HOSTS": "showup.example.org",
+}
+
+
+def test_production_passes_the_deployment_checks_with_none_silenced():
+    checked = manage("check", "--deploy", "--fail-level=WARNING", **PRODUCTION)
+    assert "no issues (0 silenced)" in checked.stdout, checked.stderr
+
+
+@pytest.mark.parametrize(("given", "is_required"), [("", True), ("ys", True), ("No", False)])
+def test_in_production_only_a_clear_no_makes_two_factor_optional(monkeypatch, given, is_required):
+    for name, value in (PRODUCTION | {"REQUIRE_TWO_FACTOR": given}).items():
+        monkeypatch.setenv(name, value)
+    assert runpy.run_path(ROOT / "config/settings.py")["REQUIRE_TWO_FACTOR"] is is_required

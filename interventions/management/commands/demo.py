@@ -22,7 +22,14 @@ from scheduling.simulation.world import ZONE
 HOST, USUAL_PORT = "127.0.0.1", 8000
 # Set in the process that this command starts with the demo's own settings.
 INSIDE = "SHOWUP_DEMO_DIR"
-LIVE_SETTINGS = ("DATABASE_URL", "REDIS_URL", "SECRET_KEY", "ALLOWED_HOSTS", "EMAIL_URL")
+LIVE_SETTINGS = (
+    "DATABASE_URL",
+    "REDIS_URL",
+    "SECRET_KEY",
+    "ALLOWED_HOSTS",
+    "EMAIL_URL",
+    "PUBLIC_URL",
+)
 
 
 class Command(ShowupCommand):

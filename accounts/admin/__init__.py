@@ -1,0 +1,1 @@
+from accounts.admin import staff_pages  # noqa: F401
