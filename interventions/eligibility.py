@@ -22,11 +22,13 @@ from scheduling.bulk import Among
 from scheduling.clock import first_instant, local_date
 from scheduling.models import (
     Appointment,
+    Disappearance,
     EngagementEvent,
     OptOut,
     Outcome,
     Patient,
     PatientRevision,
+    Rejection,
 )
 from scheduling.models.patients import PHONES
 from scheduling.statuses import Status
@@ -110,11 +112,16 @@ def _firm_rules(team: Team, moment: datetime) -> Rules:
     confirmations = EngagementEvent.objects.filter(
         appointment=VISIT, kind=EngagementEvent.Kind.CONFIRMED, known_from__lt=moment
     )
+    unread = Rejection.objects.casting_doubt_at(moment).filter(
+        external_id=OuterRef("external_id"), batch__source=OuterRef("source")
+    )
     return {
         Reason.NOT_BOOKED: Exists(Outcome.objects.known_at(moment).filter(appointment=VISIT))
         | Exists(replacements),
         Reason.PAST: Q(day__lt=local_date(moment, team.timezone)) | Q(start__lt=moment),
         Reason.OTHER_TEAM: ~Q(clinic__in=team.clinics()),
+        Reason.STATUS_HELD: Exists(unread),
+        Reason.VANISHED: Exists(Disappearance.objects.known_at(moment).filter(appointment=VISIT)),
         Reason.CHANGE_REQUESTED: Exists(requests),
         Reason.CONFIRMED: Exists(confirmations),
     }

@@ -27,6 +27,8 @@ class Reason(TextChoices):
     OPTED_OUT = "opted_out", _("The patient must not be contacted")
     TEST = "test", _("This came from a test message")
     NOT_BOOKED = "not_booked", _("The visit is no longer booked")
+    STATUS_HELD = "status_held", _("The visit's latest status is unknown and held for review")
+    VANISHED = "vanished", _("The visit has vanished from the source's file")
     PAST = "past", _("The visit's time has passed")
     OTHER_TEAM = "other_team", _("The visit is now another team's")
     CONFIRMED = "confirmed", _("The patient has confirmed")

@@ -835,6 +835,11 @@ class Migration(migrations.Migration):
                             ("opted_out", "The patient must not be contacted"),
                             ("test", "This came from a test message"),
                             ("not_booked", "The visit is no longer booked"),
+                            (
+                                "status_held",
+                                "The visit's latest status is unknown and held for review",
+                            ),
+                            ("vanished", "The visit has vanished from the source's file"),
                             ("past", "The visit's time has passed"),
                             ("other_team", "The visit is now another team's"),
                             ("confirmed", "The patient has confirmed"),

@@ -71,9 +71,16 @@ def _take(
     _book_the_unheard_of(records, sender)
     deliver(records, sender)
     if source := Source.objects.filter(name=sender.source).first():
-        stored = {d for r, d in zip(receptions, digests, strict=True) if _was_applied(r)} - seen
+        stored = {
+            digest: batch
+            for reception, digest in zip(receptions, digests, strict=True)
+            if _was_applied(reception) and (batch := reception.records[0].batch_id)
+        }
         ReceivedMessage.objects.bulk_create(
-            [ReceivedMessage(source=source, digest=digest) for digest in sorted(stored)],
+            [
+                ReceivedMessage(source=source, digest=d, batch_id=b)
+                for d, b in sorted(stored.items())
+            ],
             ignore_conflicts=True,
         )
 

@@ -5,33 +5,54 @@ import polars as pl
 from scheduling.ingest.appointments import apply_rows
 from scheduling.ingest.delivery import Delivery
 from scheduling.ingest.directory import register
+from scheduling.ingest.holding import hold
 from scheduling.ingest.patients import heed_stops, link_patients, update_patients
 from scheduling.ingest.problems import FORBIDDEN, PROBLEM
+from scheduling.ingest.quality import doubts_about_visits
 from scheduling.ingest.screening import screen
 from scheduling.ingest.timing import Timing
+from scheduling.ingest.vanishing import bring_back
 from scheduling.models import Batch
 
 
 def apply_appointment_rows(rows: pl.DataFrame, batch: Batch, delivery: Delivery) -> pl.DataFrame:
-    """Returns each `line`'s `result`, `problem` and `appointment_id`, and if it `is_held`."""
-    rows = screen(rows, batch, delivery)
-    timing = Timing.of(batch, rows)
-    results = rows.select("line", "appointment_id", "problem", result=pl.lit("rejected"))
-    results = results.with_columns(is_held=PROBLEM.is_null())
+    """Returns each `line`'s `result`, `problem` and `appointment_id`, and if it `is_held`.
 
+    With them come what a held row must remember, and the data-quality checks that doubt a row.
+    """
+    rows, replay = screen(rows, batch, delivery), delivery.replay
+    timing = Timing.of(batch, rows, replay.arrived_at if replay else None)
+    if replay:
+        rows = rows.join(replay.rows, "line", maintain_order="left")
+    else:
+        rows = rows.with_columns(written_at=timing.written(timing.stated))
+    results = rows.select(
+        *("line", "appointment_id", "problem", "status", "unknown_status", "written_at"),
+        result=pl.lit("rejected"),
+        is_stale=False,
+        is_readable=PROBLEM.is_null(),
+        is_dated=timing.stated.is_not_null(),
+    )
     if len(usable := rows.filter(PROBLEM.is_null())):
-        usable = register(usable, batch.source, delivery.reading)
-        usable, patients = link_patients(usable, batch, timing)
-        applied = apply_rows(usable, batch, timing)
-        accepted = usable.join(applied.filter(result="rejected"), "line", "anti")
-        changed_patient = update_patients(accepted, patients, batch, timing)
-        result = pl.col("result")
-        results = results.update(applied, on="line").with_columns(
-            pl.when(pl.col("line").is_in(changed_patient.implode()))
-            .then(result.replace("unchanged", "updated"))
-            .otherwise(result)
-        )
+        results = _apply_usable(usable, results, batch, delivery, timing)
 
     rejected = rows.join(results.filter(result="rejected"), "line", "semi")
     heed_stops(rejected.filter("is_in_line", PROBLEM.ne_missing(FORBIDDEN)), batch, timing)
-    return results
+    bring_back(results.filter(PROBLEM.ne_missing(FORBIDDEN)), batch, timing)
+    return hold(results, batch, timing)
+
+
+def _apply_usable(
+    rows: pl.DataFrame, results: pl.DataFrame, batch: Batch, delivery: Delivery, timing: Timing
+) -> pl.DataFrame:
+    rows, patients = link_patients(register(rows, batch, delivery.reading), batch, timing)
+    applied = apply_rows(rows, batch, timing)
+    accepted = rows.join(applied.filter(result="rejected"), "line", "anti", maintain_order="left")
+    changed_patient = update_patients(accepted, patients, batch, timing)
+    result = pl.col("result")
+    results = results.update(applied, on="line").with_columns(
+        pl.when(pl.col("line").is_in(changed_patient.implode()))
+        .then(result.replace("unchanged", "updated"))
+        .otherwise(result)
+    )
+    return results.join(doubts_about_visits(accepted, timing), "line", "left")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import polars as pl
 
 from scheduling import bulk
+from scheduling.ingest import footprints
 from scheduling.ingest.changes import note_changes
 from scheduling.ingest.rules import CHANGE, DETAILS, OUTCOME, SLOT, STAMPS, decide, was
 from scheduling.ingest.timing import Timing
@@ -15,8 +16,14 @@ ID = "appointment_id"
 
 
 def apply_rows(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFrame:
-    """Takes rows in the order they were written. Returns each `line`'s `result` and `problem`."""
-    rows = rows.select("line", ID, "zone", *SLOT, *DETAILS, *OUTCOME, *STAMPS, "updated_from")
+    """Takes rows in the order they were written.
+
+    Returns each `line`'s `result` and `problem`, and whether it `is_stale`.
+    """
+    replayed = ["is_overtaken", "is_accepted"] if timing.held_since else []
+    rows = rows.select(
+        "line", ID, "zone", *SLOT, *DETAILS, *OUTCOME, *STAMPS, "updated_from", *replayed
+    )
     by_staff = batch.channel == Batch.Channel.ADMIN
 
     def compare(some: pl.DataFrame) -> pl.DataFrame:
@@ -34,7 +41,7 @@ def apply_rows(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFrame
     for turn in rows.sort("turn", maintain_order=True).partition_by("turn"):
         decided = compare(turn)
         _write(decided.filter(pl.col("conflict").is_null()), batch, timing)
-        results.append(decided.select("line", result=_result(), problem=_remark()))
+        results.append(decided.select("line", "is_stale", result=_result(), problem=_remark()))
     return pl.concat(results, how="diagonal")
 
 
@@ -97,19 +104,21 @@ def _beside_held(rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
 
 def _write(rows: pl.DataFrame, batch: Batch, timing: Timing) -> None:
     rows = rows.with_columns(batch_id=pl.lit(batch.pk, pl.Int64))
+    footprints.restated(Appointment, rows["was_id"], batch)
     # Remembered even when nothing changed, or an older update arriving late would win.
     reaffirmed = rows.filter(~pl.col("differs"), timing.stated.is_not_null())
     reaffirmed = reaffirmed.filter(pl.col("as_of").ne_missing(was("as_of")))
-    bulk.update(Appointment, reaffirmed.select("as_of", id="was_id"))
+    reaffirmed = reaffirmed.select("as_of", id="was_id")
+    footprints.update(Appointment, reaffirmed, batch, footprints.Action.RESTATED)
 
     rows = rows.filter("differs")
     if rows.is_empty():
         return
     opens_slot = pl.col("is_new") | pl.col("is_move")
     opened = _open_slots(rows.filter(opens_slot), batch, timing)
-    amended = _amend(rows.filter(~opens_slot), timing)
-    _add_outcomes(opened, timing)
-    _correct_outcomes(amended.filter("outcome_differs"), timing)
+    amended = _amend(rows.filter(~opens_slot), batch, timing)
+    _add_outcomes(opened, batch, timing)
+    _correct_outcomes(amended.filter("outcome_differs"), batch, timing)
     for written in (opened, amended):
         _add_confirmations(written, batch, timing)
         note_changes(written, batch)
@@ -133,7 +142,8 @@ def _open_slots(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFram
 
     left = rows.filter("is_move")
     closed_as = was("status").replace(BOOKED, RESCHEDULED)
-    bulk.update(Appointment, left.select(id="was_id", is_current=False, status=closed_as))
+    closed = left.select(id="was_id", is_current=False, status=closed_as)
+    footprints.update(Appointment, closed, batch)
     closures = left.filter(was("status") == BOOKED).select(
         "batch_id",
         *(pl.when(about_move).then(name) for name in CHANGE),
@@ -141,16 +151,16 @@ def _open_slots(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFram
         status=pl.lit(RESCHEDULED),
         known_from="left_at",
     )
-    bulk.insert(Outcome, closures)
+    footprints.insert(Outcome, closures, batch)
     note_changes(left.select(id="was_id", day="was_day"), batch)
 
     slots = rows.with_columns(
         external_id=ID, source_id=batch.source_id, is_current=True, previous_id="was_id"
     )
-    return rows.with_columns(bulk.insert(Appointment, slots))
+    return rows.with_columns(footprints.insert(Appointment, slots, batch))
 
 
-def _amend(rows: pl.DataFrame, timing: Timing) -> pl.DataFrame:
+def _amend(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFrame:
     rows = rows.with_columns(id="was_id")
     corrected = rows.filter("booking_differs").with_columns(
         known_from=timing.corrected("was_known_from", "was_is_history")
@@ -159,13 +169,16 @@ def _amend(rows: pl.DataFrame, timing: Timing) -> pl.DataFrame:
     revisions = corrected.select(
         *(was(name).alias(name) for name in kept), appointment_id="id", known_until="known_from"
     )
-    bulk.insert(AppointmentRevision, revisions)
+    # An undo takes the former booking from its revision.
+    footprints.insert(AppointmentRevision, revisions, batch)
     bulk.update(Appointment, corrected.select("id", *SLOT, *DETAILS, "batch_id", "known_from"))
-    bulk.update(Appointment, rows.select("id", "status", *STAMPS, "as_of"))
+    footprints.update(Appointment, rows.select("id", "status", *STAMPS, "as_of"), batch)
     return rows
 
 
-def _add_outcomes(rows: pl.DataFrame, timing: Timing, not_before: pl.Expr | None = None) -> None:
+def _add_outcomes(
+    rows: pl.DataFrame, batch: Batch, timing: Timing, not_before: pl.Expr | None = None
+) -> None:
     known = timing.known(timing.outcome_reached())
     outcomes = rows.filter(pl.col("status") != BOOKED).select(
         *OUTCOME,
@@ -173,16 +186,17 @@ def _add_outcomes(rows: pl.DataFrame, timing: Timing, not_before: pl.Expr | None
         appointment_id="id",
         known_from=known if not_before is None else pl.max_horizontal(known, not_before),
     )
-    bulk.insert(Outcome, outcomes)
+    footprints.insert(Outcome, outcomes, batch)
 
 
-def _correct_outcomes(rows: pl.DataFrame, timing: Timing) -> None:
+def _correct_outcomes(rows: pl.DataFrame, batch: Batch, timing: Timing) -> None:
     had_one = was("outcome_id").is_not_null()
     superseded = pl.when(had_one).then(
         timing.corrected("was_outcome_known_from", "was_outcome_is_history")
     )
-    bulk.update(Outcome, rows.filter(had_one).select(id="was_outcome_id", known_until=superseded))
-    _add_outcomes(rows, timing, not_before=superseded)
+    ended = rows.filter(had_one).select(id="was_outcome_id", known_until=superseded)
+    footprints.update(Outcome, ended, batch)
+    _add_outcomes(rows, batch, timing, not_before=superseded)
 
 
 def _add_confirmations(rows: pl.DataFrame, batch: Batch, timing: Timing) -> None:
@@ -202,4 +216,4 @@ def _add_confirmations(rows: pl.DataFrame, batch: Batch, timing: Timing) -> None
         occurred_at=confirmed,
         known_from=timing.heard(confirmed),
     )
-    bulk.insert(EngagementEvent, events)
+    footprints.insert(EngagementEvent, events, batch)

@@ -32,6 +32,19 @@ class Reading:
     dates_only: frozenset[str] = frozenset()
     status_map: str | None = None
     statuses: Mapping[str, str] = field(default_factory=dict)
+    # It holds every booking from the first to the last of these days after its extraction.
+    complete_days: tuple[int, int] | None = None
+
+
+@dataclass(frozen=True)
+class Replay:
+    """Held rows of one batch, coming through again."""
+
+    batch_id: int
+    arrived_at: datetime
+    # Each `line`'s `written_at`, whether it `is_overtaken` by a newer row, and whether it
+    # `is_accepted` in spite of what we hold.
+    rows: pl.DataFrame
 
 
 @dataclass(frozen=True)
@@ -49,6 +62,7 @@ class Delivery:
     kind: Kind = APPOINTMENTS
     # The ids of the clinics to which the sender is limited, if it is.
     only_clinics: frozenset[int] | None = None
+    replay: Replay | None = None
 
 
 @dataclass(frozen=True)
@@ -61,6 +75,8 @@ class Receipt:
     rows: pl.DataFrame
     # None after a dry run.
     batch_id: int | None = None
+    # For each data-quality check that doubted a row: how many `rows`, and the first few `lines`.
+    quality: Mapping[str, dict] = field(default_factory=dict)
 
     @property
     def counts(self) -> dict[str, int]:

@@ -3,6 +3,7 @@
 import polars as pl
 
 from scheduling import bulk
+from scheduling.ingest import footprints
 from scheduling.ingest.delivery import Delivery
 from scheduling.ingest.patient_rows import barred, ensure_patients, on_sources_clock
 from scheduling.ingest.problems import FORBIDDEN, PROBLEM, flag
@@ -36,10 +37,14 @@ def apply_event_rows(rows: pl.DataFrame, batch: Batch, delivery: Delivery) -> pl
         known_from=timing.heard(pl.col("occurred_at")),
     )
     theirs = EngagementEvent.objects.filter(bulk.Among("patient", events["patient_id"].unique()))
-    new = events.unique(SAME_EVENT, keep="first").join(
-        bulk.read(theirs, *SAME_EVENT), SAME_EVENT, "anti", nulls_equal=True
+    held = bulk.read(theirs, "id", *SAME_EVENT)
+    matched = events.unique(SAME_EVENT, keep="first").join(
+        held, SAME_EVENT, "left", nulls_equal=True
     )
-    bulk.insert(EngagementEvent, new.sort("line"))
+    new = matched.filter(pl.col("id").is_null()).drop("id")
+    footprints.insert(EngagementEvent, new.sort("line"), batch)
+    footprints.restated(EngagementEvent, matched["id"], batch)
+    footprints.restated(Appointment, usable["visit"], batch)
     is_new = pl.col("line").is_in(new["line"].implode())
     result = pl.when(is_new).then(pl.lit("created")).otherwise(pl.lit("unchanged"))
     return results.update(events.select("line", result=result), on="line")

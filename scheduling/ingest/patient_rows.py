@@ -8,10 +8,12 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from scheduling import bulk
 from scheduling.clock import ALWAYS, INSTANT
+from scheduling.ingest import footprints
 from scheduling.ingest.delivery import Delivery
 from scheduling.ingest.local_times import localise
 from scheduling.ingest.patients import DATED, STOPS, heed_stops, link_patients, update_patients
 from scheduling.ingest.problems import FORBIDDEN, PROBLEM, flag
+from scheduling.ingest.quality import doubts_about_patients
 from scheduling.ingest.timing import Timing
 from scheduling.merges import CannotMerge, merge_patients
 from scheduling.models import Appointment, Batch, Patient, PatientRevision
@@ -25,7 +27,7 @@ NO_VISIT: dict[str, Any] = {
 
 
 def apply_patient_rows(rows: pl.DataFrame, batch: Batch, delivery: Delivery) -> pl.DataFrame:
-    """Returns each `line`'s `result` and `problem`."""
+    """Returns each `line`'s `result` and `problem`, and the data-quality checks that doubt it."""
     rows = on_sources_clock(rows, batch, delivery).with_columns(
         pl.lit(None, dtype).alias(name) for name, dtype in NO_VISIT.items()
     )
@@ -41,9 +43,10 @@ def apply_patient_rows(rows: pl.DataFrame, batch: Batch, delivery: Delivery) -> 
         return results
 
     linked, held = link_patients(usable, batch, timing)
+    footprints.restated(Patient, held["patient_id"], batch)
     changed = update_patients(linked, held, batch, timing)
     if batch.is_history:
-        _fill_earlier_blanks(held["patient_id"])
+        _fill_earlier_blanks(held["patient_id"], batch)
     changed = pl.concat([changed, _merge(linked, batch)])
     is_new = ~pl.col("patient_id").is_in(held["patient_id"].implode())
     result = (
@@ -53,7 +56,8 @@ def apply_patient_rows(rows: pl.DataFrame, batch: Batch, delivery: Delivery) -> 
         .then(pl.lit("updated"))
         .otherwise(pl.lit("unchanged"))
     )
-    return results.update(linked.select("line", result=result), on="line")
+    results = results.update(linked.select("line", result=result), on="line")
+    return results.join(doubts_about_patients(usable, timing), "line", "left")
 
 
 def on_sources_clock(rows: pl.DataFrame, batch: Batch, delivery: Delivery) -> pl.DataFrame:
@@ -79,9 +83,10 @@ def ensure_patients(ids: pl.Series, batch: Batch) -> dict[str, int]:
     ids = ids.drop_nulls().unique()
     held = dict(_named(ids, batch).values_list("external_id", "pk"))
     new = pl.DataFrame({"external_id": ids.filter(~ids.is_in(list(held))).sort()})
-    created = bulk.insert(Patient, new.with_columns(source_id=batch.source_id, has_own_id=True))
+    new = new.with_columns(source_id=batch.source_id, has_own_id=True)
+    created = footprints.insert(Patient, new, batch)
     blank = pl.DataFrame({"patient_id": created}).with_columns(known_from=ALWAYS, batch_id=batch.pk)
-    bulk.insert(PatientRevision, blank)
+    footprints.insert(PatientRevision, blank, batch)
     return held | dict(zip(new["external_id"], created, strict=True))
 
 
@@ -97,12 +102,13 @@ def _merge(rows: pl.DataFrame, batch: Batch) -> pl.Series:
     joined = []
     for line, duplicate, survivor in merges.select("line", "patient_id", "merged_into").rows():
         with suppress(CannotMerge):
-            merge_patients(Patient(pk=duplicate), Patient(pk=survivors[survivor]), by=batch.actor)
+            pair = Patient(pk=duplicate), Patient(pk=survivors[survivor])
+            footprints.added(merge_patients(*pair, by=batch.actor), batch)
             joined.append(line)
     return pl.Series("line", joined, pl.Int64)
 
 
-def _fill_earlier_blanks(patients: pl.Series) -> None:
+def _fill_earlier_blanks(patients: pl.Series, batch: Batch) -> None:
     """History often comes as two files, and it must not matter that the visits came first."""
     facts = [name for name in DATED if name not in (*STOPS, "admitted")]
     held = bulk.read(
@@ -111,4 +117,6 @@ def _fill_earlier_blanks(patients: pl.Series) -> None:
     held = held.sort("id")
     filled = held.with_columns(pl.col(facts).backward_fill().over("patient_id"))
     differs = filled.select(pl.struct(facts).ne_missing(held.select(pl.struct(facts)).to_series()))
-    bulk.update(PatientRevision, filled.filter(differs.to_series()).select("id", *facts))
+    footprints.update(
+        PatientRevision, filled.filter(differs.to_series()).select("id", *facts), batch
+    )

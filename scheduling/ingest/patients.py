@@ -6,6 +6,7 @@ from django.db.models import Max, Q, QuerySet
 from scheduling import bulk
 from scheduling.clock import ALWAYS, INSTANT
 from scheduling.columns import CLEARED, PATIENT_DETAILS
+from scheduling.ingest import footprints
 from scheduling.ingest.timing import Timing
 from scheduling.models import (
     Appointment,
@@ -66,10 +67,13 @@ def update_patients(
 ) -> pl.Series:
     """Applies the rows to patients whom we already held. Returns the lines that changed one."""
     was = held.select("patient_id", pl.exclude("patient_id").name.prefix("was_"))
+    # A row with no details says nothing about the ones that we hold.
+    rows = rows.filter(pl.any_horizontal(pl.col(DETAILS).is_not_null()))
     rows = _in_order(rows.join(was, "patient_id"))
     if rows.is_empty():
         return rows["line"]
-    _add_events(rows, timing)
+    footprints.restated(Patient, rows["patient_id"], batch)
+    _add_events(rows, batch, timing)
     rows = rows.with_columns(timing.believable("was_as_of", pl.col("details_at")))
     rows = rows.with_columns(is_stale=_is_stale(rows, timing))
     may_lift = (pl.col("details_at") > pl.col("was_stopped_at")) | (
@@ -94,15 +98,19 @@ def update_patients(
         return pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"was_{name}")) for name in names)
 
     stated, was_as_of = pl.col("details_at"), pl.col("was_as_of")
-    touched = latest.filter(differs(DETAILS) | (stated > was_as_of.fill_null(ALWAYS)))
     as_of = pl.max_horizontal(timing.as_of(stated), was_as_of)
     stops = pl.any_horizontal(
         pl.col(name) & ~pl.col(f"was_{name}").fill_null(False) for name in STOPS
     )
     stopped_at = pl.when(stops).then(timing.now).otherwise("was_stopped_at")
-    changes = touched.select(*DETAILS, id="patient_id", as_of=as_of, stopped_at=stopped_at)
-    bulk.update(Patient, changes)
-    _rekey(latest.filter(differs(KEYED)))
+    changes = latest.filter(differs(DETAILS)).select(
+        *DETAILS, id="patient_id", as_of=as_of, stopped_at=stopped_at
+    )
+    footprints.update(Patient, changes, batch)
+    reaffirmed = latest.filter(~differs(DETAILS), stated > was_as_of.fill_null(ALWAYS))
+    reaffirmed = reaffirmed.select(id="patient_id", as_of=as_of)
+    footprints.update(Patient, reaffirmed, batch, footprints.Action.RESTATED)
+    rekey(latest.filter(differs(KEYED)))
     _revise(latest.filter(differs(DATED)), batch, timing)
 
     final = latest.select("patient_id", pl.col(DETAILS).name.prefix("final_"))
@@ -167,7 +175,7 @@ def _latest() -> list[pl.Expr]:
 
 
 def _is_stale(rows: pl.DataFrame, timing: Timing) -> pl.Expr:
-    older = pl.col("details_at") < pl.col("was_as_of")
+    older = timing.or_first_arrival(pl.col("details_at")) < pl.col("was_as_of")
     if timing.is_history:
         # Undated history must not replace the details that came with a later visit.
         visits = Appointment.objects.filter(bulk.Among("patient", rows["patient_id"].unique()))
@@ -188,28 +196,24 @@ def _create(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFrame:
         as_of=timing.as_of(pl.col("details_at")),
         stopped_at=pl.when(pl.any_horizontal(STOPS)).then(timing.now),
     )
-    ids = patients.select(*KEY, patient_id=bulk.insert(Patient, patients))
+    ids = patients.select(*KEY, patient_id=footprints.insert(Patient, patients, batch))
     bulk.insert(SearchKey, keys_of(patients.join(ids, KEY)))
     rows = rows.join(ids, KEY, maintain_order="left")
-    bulk.insert(PatientRevision, _timeline(rows, timing).with_columns(batch_id=batch.pk))
-    _add_events(rows, timing)
+    timeline = _timeline(rows, timing).with_columns(batch_id=batch.pk)
+    footprints.insert(PatientRevision, timeline, batch)
+    _add_events(rows, batch, timing)
     return ids
 
 
-def _add_events(rows: pl.DataFrame, timing: Timing) -> None:
+def _add_events(rows: pl.DataFrame, batch: Batch, timing: Timing) -> None:
     for name, kind in EVENTS.items():
         when = pl.col(name)
         last = pl.col(f"was_{name}") if f"was_{name}" in rows.columns else pl.lit(None, INSTANT)
         events = rows.filter(when > last.fill_null(ALWAYS)).unique(["patient_id", name])
-        bulk.insert(
-            EngagementEvent,
-            events.select(
-                "patient_id",
-                kind=pl.lit(kind.value),
-                occurred_at=when,
-                known_from=timing.heard(when),
-            ),
+        events = events.select(
+            "patient_id", kind=pl.lit(kind.value), occurred_at=when, known_from=timing.heard(when)
         )
+        footprints.insert(EngagementEvent, events, batch)
 
 
 def _timeline(rows: pl.DataFrame, timing: Timing) -> pl.DataFrame:
@@ -233,7 +237,7 @@ def _timeline(rows: pl.DataFrame, timing: Timing) -> pl.DataFrame:
     )
 
 
-def _rekey(patients: pl.DataFrame) -> None:
+def rekey(patients: pl.DataFrame) -> None:
     if not patients.is_empty():
         SearchKey.objects.filter(bulk.Among("patient", patients["patient_id"])).delete()
         bulk.insert(SearchKey, keys_of(patients))
@@ -242,9 +246,8 @@ def _rekey(patients: pl.DataFrame) -> None:
 def _revise(patients: pl.DataFrame, batch: Batch, timing: Timing) -> None:
     if patients.is_empty():
         return
-    present = PatientRevision.objects.filter(known_until=None)
-    present.filter(bulk.Among("patient", patients["patient_id"])).update(
-        known_until=timing.arrived_at
-    )
+    theirs = PatientRevision.objects.filter(bulk.Among("patient", patients["patient_id"]))
+    present = bulk.read(theirs.filter(known_until=None), "id")
+    footprints.update(PatientRevision, present.with_columns(known_until=timing.now), batch)
     revisions = patients.select("patient_id", *DATED, known_from=timing.now, batch_id=batch.pk)
-    bulk.insert(PatientRevision, revisions)
+    footprints.insert(PatientRevision, revisions, batch)

@@ -1,6 +1,7 @@
 """Decides what a row means for the appointment that we hold.
 
-Each row comes with that appointment's values, as columns prefixed `was_`.
+Each row comes with that appointment's values, as columns prefixed `was_`. A held row that
+is being replayed also says whether it `is_overtaken` and whether it `is_accepted`.
 """
 
 import json
@@ -46,6 +47,8 @@ def decide(rows: pl.DataFrame, timing: Timing, by_staff: bool) -> pl.DataFrame:
     # An out-of-date row can still fill a blank.
     stale = pl.col("is_stale")
     behind = stale | (timing.stated < timing.believable("was_updated_at", timing.stated))
+    if timing.held_since:
+        behind |= _was_followed(timing)
     behind = behind.fill_null(False)
     rows = rows.with_columns(
         *(pl.when(~stale).then(name) for name in [*SLOT, *OUTCOME]),
@@ -72,9 +75,10 @@ def decide(rows: pl.DataFrame, timing: Timing, by_staff: bool) -> pl.DataFrame:
         booking_differs=_differs([*SLOT, *DETAILS]),
         outcome_differs=_differs(["status"]) | (has_outcome & _differs(OUTCOME)),
     )
+    is_overruling = pl.col("is_accepted") if timing.held_since else pl.lit(by_staff)
     return rows.with_columns(
         differs=pl.any_horizontal("booking_differs", "outcome_differs", _differs(STAMPS)),
-        conflict=pl.lit(None, pl.String) if by_staff else _conflict(timing),
+        conflict=pl.when(~is_overruling).then(_conflict(timing)),
     )
 
 
@@ -108,7 +112,14 @@ def _merge_extras(rows: pl.DataFrame) -> pl.Series:
     return rows.join(pairs, pair, "left", nulls_equal=True, maintain_order="left")["merged"]
 
 
+def _was_followed(timing: Timing) -> pl.Expr:
+    return (timing.written(timing.stated) < was("as_of")).fill_null(False)
+
+
 def _is_out_of_date(timing: Timing) -> pl.Expr:
+    if timing.held_since:
+        # What came while it waited may have said nothing of the status, which then still counts.
+        return pl.col("is_overtaken") | (_was_followed(timing) & _changes_slot())
     # That an undated booking reached us after its outcome was written does not undo the outcome.
     only_arrived_later = (was("as_of") == was("known_from")) & (was("status") == BOOKED)
     is_first_outcome = only_arrived_later & (pl.col("status") != BOOKED) & ~_changes_slot()
@@ -127,7 +138,7 @@ def _is_move(timing: Timing) -> pl.Expr:
     """A new time is a move, unless it only corrects when a past visit took place."""
     status = pl.col("status").fill_null(BOOKED)
     moved_at = pl.when(status == BOOKED).then("changed_at")
-    written = pl.coalesce(moved_at, timing.stated, timing.now)
+    written = pl.coalesce(moved_at, timing.written(timing.stated))
 
     def is_ahead(start: pl.Expr, day: pl.Expr) -> pl.Expr:
         return pl.coalesce(start, timing.clocks.day_end(day)) > written

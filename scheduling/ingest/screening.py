@@ -9,7 +9,7 @@ from scheduling.ingest.delivery import Delivery
 from scheduling.ingest.derived_ids import derive_ids
 from scheduling.ingest.directory import find_clinics
 from scheduling.ingest.local_times import localise
-from scheduling.ingest.problems import FORBIDDEN, PROBLEM, flag
+from scheduling.ingest.problems import FORBIDDEN, NO_SUCH_VISIT, PROBLEM, flag, unknown_status
 from scheduling.models import Appointment, Batch
 from scheduling.statuses import BOOKED, RESCHEDULED
 
@@ -18,7 +18,10 @@ MOST_ROWS_PER_ID = 100
 
 
 def screen(rows: pl.DataFrame, batch: Batch, delivery: Delivery) -> pl.DataFrame:
-    """Returns the rows in the order in which they were written."""
+    """Returns the rows in the order in which they were written.
+
+    One whose only problem is its status keeps that as its `unknown_status`.
+    """
     rows = _with_held_links(_share_within_id(rows), batch)
     rows = find_clinics(rows, batch.source, delivery.reading)
     rows = localise(rows, delivery.kind, delivery.reading)
@@ -32,15 +35,21 @@ def screen(rows: pl.DataFrame, batch: Batch, delivery: Delivery) -> pl.DataFrame
     if delivery.only_clinics is not None:
         rows = _keep_to(delivery.only_clinics, rows, batch)
 
-    given = {"start": pl.col("day").is_not_null(), "status": pl.col("status").is_not_null()}
+    unknown = pl.col("unknown_status")
+    status = pl.coalesce("status", unknown)
+    given = {"start": pl.col("day").is_not_null(), "status": status.is_not_null()}
     exists = pl.col("held_clinic_id").is_not_null()
     if rows[ID].is_duplicated().any():
         rows = _check_repeats(rows)
-        exists |= pl.all_horizontal(*given.values(), PROBLEM.is_null()).cum_max().over(ID)
+        books = pl.all_horizontal(*given.values(), PROBLEM.is_null(), unknown.is_null())
+        exists |= books.cum_max().over(ID)
     for name in REQUIRED:
-        cause = f"We hold no appointment with this id, and {name} is missing."
+        cause = f"{NO_SUCH_VISIT}, and {name} is missing."
         rows = rows.with_columns(problem=flag(~exists & ~given[name], cause))
-    return rows
+    return rows.with_columns(
+        pl.when(PROBLEM.is_null()).then(unknown),
+        problem=flag(unknown.is_not_null(), unknown_status(unknown)),
+    )
 
 
 def _share_within_id(rows: pl.DataFrame) -> pl.DataFrame:

@@ -23,12 +23,14 @@ class Timing:
     is_history: bool
     extracted_at: datetime | None
     clocks: Clocks
+    # Of rows that were held, when they first arrived.
+    held_since: datetime | None = None
 
     @classmethod
-    def of(cls, batch: Batch, rows: pl.DataFrame) -> Self:
+    def of(cls, batch: Batch, rows: pl.DataFrame, held_since: datetime | None = None) -> Self:
         """For rows that are being applied now."""
         clocks = Clocks(rows["zone"].unique())
-        return cls(timezone.now(), batch.is_history, batch.extracted_at, clocks)
+        return cls(timezone.now(), batch.is_history, batch.extracted_at, clocks, held_since)
 
     @cached_property
     def now(self) -> pl.Expr:
@@ -44,6 +46,13 @@ class Timing:
         """The same, but of a date alone its first instant."""
         return pl.coalesce("updated_from", pl.lit(self.extracted_at, INSTANT))
 
+    def or_first_arrival(self, stated: pl.Expr) -> pl.Expr:
+        """An undated row is the newest there is, unless it was held."""
+        return stated.fill_null(pl.lit(self.held_since, INSTANT))
+
+    def written(self, stated: pl.Expr) -> pl.Expr:
+        return self.or_first_arrival(stated).fill_null(self.now)
+
     def believable(self, held: str, stated: pl.Expr) -> pl.Expr:
         """A mistyped year in one update must not make every later one look out of date."""
         soon = self.now + CLOCK_SKEW
@@ -51,7 +60,7 @@ class Timing:
 
     def as_of(self, stated: pl.Expr) -> pl.Expr:
         """What later updates are ordered against. When history arrived says nothing about it."""
-        return stated if self.is_history else stated.fill_null(self.now)
+        return stated if self.is_history else self.written(stated)
 
     def known(self, happened: pl.Expr, day: str = "day") -> pl.Expr:
         backdated = (pl.col(day) < self.arrived_at.date() - BACKLOG) | self.is_history

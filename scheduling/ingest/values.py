@@ -10,7 +10,13 @@ from scheduling.ingest.delivery import Reading
 from scheduling.ingest.problems import flag
 from scheduling.ingest.times import parse_times
 from scheduling.kinds import KINDS, Kind
-from scheduling.statuses import MEANINGS, NOT_AN_APPOINTMENT, meaning_of, meanings_by_key
+from scheduling.statuses import (
+    MEANINGS,
+    NOT_AN_APPOINTMENT,
+    meaning_of,
+    meanings_by_key,
+    value_to_map,
+)
 
 # What databases and spreadsheets write for nothing. Case matters: Null and Nan are names.
 NOTHING = ["", "NULL", "null", "\\N", "#N/A", "N/A", "n/a", "NaN", "nan", "NaT"]
@@ -59,7 +65,8 @@ def tidied(rows: pl.DataFrame, name: str) -> pl.Expr:
 def parse_values(text: pl.DataFrame, kind: Kind, reading: Reading, today: date) -> pl.DataFrame:
     """A time becomes three columns: its clock reading, `<name>_is_utc` and `<name>_has_time`.
 
-    In a row that is not `is_in_line`, any value may be in the wrong column.
+    In a row that is not `is_in_line`, any value may be in the wrong column. An `unknown_status`
+    is no problem yet: the row is held if nothing else is wrong with it.
     """
     values: list[pl.Series | pl.Expr] = []
     problems = []
@@ -75,6 +82,8 @@ def parse_values(text: pl.DataFrame, kind: Kind, reading: Reading, today: date) 
             problems.insert(0, flag(is_other, "Its status says that it is not an appointment."))
         if parsed[column.name].null_count() > given.null_count():
             unreadable = given.is_not_null() & parsed[column.name].is_null()
+            if column.kind == "status":
+                unreadable &= parsed["unknown_status"].is_null()
             problems.append(flag(pl.lit(unreadable), _complaint(column)))
 
     if extras := _extras(text):
@@ -113,10 +122,14 @@ def _plain(column: Column, given: pl.Series, statuses: Mapping[str, str]) -> lis
             whole = number.floor().cast(pl.Int64, strict=False)
             value = number if column.kind == "amount" else whole
             return [pl.when(number.is_between(0, column.most)).then(value).alias(column.name)]
-    usable = (text.str.len_chars() <= LONGEST_TEXT) & ~text.str.contains("\0", literal=True)
+    usable = _is_storable(text)
     if column.kind == "id":
         usable &= ~text.str.contains(ROUNDED_BY_SPREADSHEET)
     return [pl.when(usable).then(text)]
+
+
+def _is_storable(text: pl.Expr) -> pl.Expr:
+    return (text.str.len_chars() <= LONGEST_TEXT) & ~text.str.contains("\0", literal=True)
 
 
 def _as_flag(text: pl.Expr) -> pl.Expr:
@@ -127,12 +140,13 @@ def _as_status(given: pl.Series, statuses: Mapping[str, str]) -> list[pl.Expr]:
     known = meanings_by_key(statuses)
     told = {text: meaning_of(text, known) for text in given.drop_nulls().unique()}
     meanings = {text: MEANINGS[meaning] for text, meaning in told.items() if meaning}
-    return [
-        pl.col(given.name)
-        .replace_strict(
+    to_map = {text: value_to_map(text, known) for text in told if text not in meanings}
+    text = pl.col(given.name)
+    unknown = text.replace_strict(to_map, default=None, return_dtype=pl.String)
+    return [pl.when(_is_storable(text)).then(unknown).alias("unknown_status")] + [
+        text.replace_strict(
             {k: v[part] for k, v in meanings.items()}, default=None, return_dtype=pl.String
-        )
-        .alias(name)
+        ).alias(name)
         for part, name in enumerate(["status", "status_by"])
     ]
 
@@ -164,9 +178,6 @@ def _complaint(column: Column) -> pl.Expr:
         **dict.fromkeys(["number", "amount"], f"is not a number from 0 to {column.most}"),
         "decile": "is not a decile from 1 to 10",
         "who": "is neither patient nor clinic",
-        "status": "is not known. Say what it means in the source's status map or the import "
-        "profile, or give the status_reason that decides it. A visit with no known outcome is "
-        "booked",
     }.get(column.kind, f"is over {LONGEST_TEXT} characters, or is not text")
     reason = (
         pl.when(text.str.contains(ROUNDED_BY_SPREADSHEET) & (column.kind == "id"))

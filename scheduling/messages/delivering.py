@@ -12,7 +12,7 @@ from scheduling.ingest import Delivery, Reading, ingest
 from scheduling.ingest.delivery import ClockChange
 from scheduling.ingest.records import rows_from_records
 from scheduling.kinds import APPOINTMENTS, PATIENTS, Kind
-from scheduling.models import Appointment, Source
+from scheduling.models import Appointment, Rejection, Source
 from scheduling.statuses import meanings_by_key
 
 SKIPPED, REJECTED = "skipped", "rejected"
@@ -39,16 +39,18 @@ class Sender:
         return meanings_by_key(usual, self.settings.all_statuses)
 
     def held(self, ids: Iterable[str]) -> dict[str, tuple[str, bool]]:
-        """Each appointment's status, and whether an arrival is recorded."""
-        ours = Appointment.objects.filter(
-            bulk.Among("external_id", [id for id in ids if "\0" not in id]),
-            source__name=self.source,
-            is_current=True,
-        )
+        """Each appointment's status, and whether an arrival is recorded.
+
+        One whose booking is itself held for review has a status that is not yet known.
+        """
+        named = bulk.Among("external_id", [id for id in ids if "\0" not in id])
+        ours = Appointment.objects.filter(named, source__name=self.source, is_current=True)
+        in_review = Rejection.objects.unsettled().filter(named, batch__source__name=self.source)
+        unknown = dict.fromkeys(in_review.values_list("external_id", flat=True), ("unknown", False))
         found = bulk.read(
             ours.with_present_outcome(), "external_id", "status", "present__arrived_at"
         )
-        return {id: (status, bool(arrived)) for id, status, arrived in found.iter_rows()}
+        return unknown | {id: (status, bool(arrived)) for id, status, arrived in found.iter_rows()}
 
 
 @dataclass
@@ -60,6 +62,7 @@ class Record:
     result: str | None = None
     cause: str | None = None
     is_held: bool = False
+    batch_id: int | None = None
     # For one that can only add to an appointment, which may be in the same delivery.
     goes_last: bool = False
 
@@ -105,3 +108,4 @@ def _ingest(records: Mapping[int, Record], kind: Kind, sender: Sender) -> None:
     )
     for line, *verdict in receipt.rows.select("line", "result", "problem", "is_held").iter_rows():
         records[line].result, records[line].cause, records[line].is_held = verdict
+        records[line].batch_id = receipt.batch_id

@@ -66,62 +66,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Batch",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("appointments", "Appointments"),
-                            ("patients", "Patients"),
-                            ("events", "Engagement events"),
-                        ],
-                        default="appointments",
-                        max_length=20,
-                        verbose_name="records",
-                    ),
-                ),
-                (
-                    "channel",
-                    models.CharField(
-                        choices=[
-                            ("file", "File"),
-                            ("api", "API"),
-                            ("fhir", "FHIR"),
-                            ("hl7", "HL7 v2"),
-                            ("admin", "Admin form"),
-                        ],
-                        max_length=10,
-                        verbose_name="channel",
-                    ),
-                ),
-                ("actor", models.CharField(max_length=200, verbose_name="by")),
-                ("file_name", models.CharField(blank=True, max_length=255, verbose_name="file")),
-                ("is_history", models.BooleanField(verbose_name="history")),
-                ("extracted_at", models.DateTimeField(null=True, verbose_name="extracted")),
-                ("started_at", models.DateTimeField(verbose_name="started")),
-                (
-                    "progressed_at",
-                    models.DateTimeField(db_index=True, verbose_name="last progress"),
-                ),
-                ("finished_at", models.DateTimeField(null=True, verbose_name="finished")),
-                ("rows", models.PositiveIntegerField(verbose_name="rows")),
-                ("created", models.PositiveIntegerField(default=0, verbose_name="created")),
-                ("updated", models.PositiveIntegerField(default=0, verbose_name="updated")),
-                ("unchanged", models.PositiveIntegerField(default=0, verbose_name="unchanged")),
-                ("rejected", models.PositiveIntegerField(default=0, verbose_name="rejected")),
-            ],
-            options={
-                "verbose_name": "import",
-            },
-        ),
-        migrations.CreateModel(
             name="ImportProfile",
             fields=[
                 (
@@ -294,6 +238,90 @@ class Migration(migrations.Migration):
             ],
             options={
                 "default_permissions": [],
+            },
+        ),
+        migrations.CreateModel(
+            name="Batch",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("appointments", "Appointments"),
+                            ("patients", "Patients"),
+                            ("events", "Engagement events"),
+                        ],
+                        default="appointments",
+                        max_length=20,
+                        verbose_name="records",
+                    ),
+                ),
+                (
+                    "channel",
+                    models.CharField(
+                        choices=[
+                            ("file", "File"),
+                            ("api", "API"),
+                            ("fhir", "FHIR"),
+                            ("hl7", "HL7 v2"),
+                            ("admin", "Admin form"),
+                        ],
+                        max_length=10,
+                        verbose_name="channel",
+                    ),
+                ),
+                ("actor", models.CharField(max_length=200, verbose_name="by")),
+                ("file_name", models.CharField(blank=True, max_length=255, verbose_name="file")),
+                ("is_history", models.BooleanField(verbose_name="history")),
+                ("extracted_at", models.DateTimeField(null=True, verbose_name="extracted")),
+                ("started_at", models.DateTimeField(verbose_name="started")),
+                (
+                    "progressed_at",
+                    models.DateTimeField(db_index=True, verbose_name="last progress"),
+                ),
+                ("finished_at", models.DateTimeField(null=True, verbose_name="finished")),
+                ("rows", models.PositiveIntegerField(verbose_name="rows")),
+                ("created", models.PositiveIntegerField(default=0, verbose_name="created")),
+                ("updated", models.PositiveIntegerField(default=0, verbose_name="updated")),
+                ("unchanged", models.PositiveIntegerField(default=0, verbose_name="unchanged")),
+                ("rejected", models.PositiveIntegerField(default=0, verbose_name="rejected")),
+                ("quality", models.JSONField(default=dict)),
+                ("vanished", models.PositiveIntegerField(null=True)),
+                ("vanished_en_masse", models.PositiveIntegerField(default=0)),
+                ("reading", models.JSONField(default=dict)),
+                ("only_clinics", models.JSONField(null=True)),
+                ("undone_at", models.DateTimeField(null=True, verbose_name="undone")),
+                (
+                    "undone_by",
+                    models.CharField(blank=True, max_length=200, verbose_name="undone by"),
+                ),
+                (
+                    "replay_of",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="replays",
+                        to="scheduling.batch",
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="batches",
+                        to="scheduling.source",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "import",
+                "permissions": [("undo_batch", "Can undo an import")],
             },
         ),
         migrations.CreateModel(
@@ -528,6 +556,43 @@ class Migration(migrations.Migration):
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
+                        to="scheduling.batch",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Footprint",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("table", models.CharField(max_length=40)),
+                (
+                    "action",
+                    models.CharField(
+                        choices=[
+                            ("added", "Added"),
+                            ("changed", "Changed"),
+                            ("restated", "Restated"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("ids", models.BinaryField()),
+                ("before", models.BinaryField(null=True)),
+                ("made_at", models.DateTimeField(auto_now_add=True, db_index=True)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="footprints",
                         to="scheduling.batch",
                     ),
                 ),
@@ -861,9 +926,41 @@ class Migration(migrations.Migration):
                 (
                     "is_held",
                     models.BooleanField(
-                        help_text="Readable, but at odds with what we hold.",
+                        help_text="Readable, but its status is unknown or it is at odds with what we hold.",
                         verbose_name="held for review",
                     ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("queued", "About to be replayed"),
+                            ("replayed", "Replayed"),
+                            ("dismissed", "Dismissed"),
+                            ("superseded", "Superseded by a later row"),
+                            ("withdrawn", "Its import was undone"),
+                        ],
+                        max_length=10,
+                        verbose_name="review",
+                    ),
+                ),
+                (
+                    "external_id",
+                    models.CharField(blank=True, max_length=200, verbose_name="appointment id"),
+                ),
+                (
+                    "unknown_status",
+                    models.CharField(blank=True, max_length=200, verbose_name="unknown status"),
+                ),
+                ("digest", models.CharField(blank=True, max_length=32)),
+                ("written_at", models.DateTimeField(null=True)),
+                ("overtaken_at", models.DateTimeField(null=True)),
+                ("settled_at", models.DateTimeField(null=True, verbose_name="settled")),
+                (
+                    "settled_by",
+                    models.CharField(blank=True, max_length=200, verbose_name="settled by"),
                 ),
                 (
                     "batch",
@@ -877,6 +974,18 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "rejected row",
             },
+        ),
+        migrations.CreateModel(
+            name="HeldRow",
+            fields=[],
+            options={
+                "verbose_name": "held row",
+                "proxy": True,
+                "default_permissions": ("view", "change"),
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("scheduling.rejection",),
         ),
         migrations.CreateModel(
             name="SearchKey",
@@ -913,6 +1022,15 @@ class Migration(migrations.Migration):
                 ),
                 ("digest", models.CharField(max_length=64)),
                 ("received_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="scheduling.batch",
+                    ),
+                ),
                 (
                     "source",
                     models.ForeignKey(
@@ -968,15 +1086,6 @@ class Migration(migrations.Migration):
                 "ordering": ["code"],
                 "abstract": False,
             },
-        ),
-        migrations.AddField(
-            model_name="batch",
-            name="source",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="batches",
-                to="scheduling.source",
-            ),
         ),
         migrations.AddField(
             model_name="appointment",
@@ -1236,6 +1345,57 @@ class Migration(migrations.Migration):
                         condition=models.Q(("last_day__gte", models.F("first_day"))),
                         name="closure_ends_after_it_starts",
                         violation_error_message="The last day is before the first.",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Disappearance",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("known_from", models.DateTimeField(verbose_name="known from")),
+                (
+                    "known_until",
+                    models.DateTimeField(blank=True, null=True, verbose_name="known until"),
+                ),
+                (
+                    "vouched_by",
+                    models.CharField(blank=True, max_length=200, verbose_name="vouched for by"),
+                ),
+                (
+                    "appointment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="disappearances",
+                        to="scheduling.appointment",
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="scheduling.batch",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "vanished booking",
+                "abstract": False,
+                "default_permissions": ("view", "change"),
+                "constraints": [
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("known_until__gte", models.F("known_from")),
+                            ("known_until", None),
+                            _connector="OR",
+                        ),
+                        name="disappearance_is_known_before_it_is_superseded",
                     )
                 ],
             },
@@ -1517,6 +1677,20 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddIndex(
+            model_name="rejection",
+            index=models.Index(
+                condition=models.Q(("is_held", True)), fields=["external_id"], name="held_rows"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="rejection",
+            index=models.Index(
+                condition=models.Q(("is_held", True), ("settled_at", None)),
+                fields=["state"],
+                name="unsettled_rows",
+            ),
+        ),
+        migrations.AddIndex(
             model_name="searchkey",
             index=models.Index(
                 fields=["key"], name="keys_by_start", opclasses=["varchar_pattern_ops"]
@@ -1594,6 +1768,14 @@ class Migration(migrations.Migration):
             model_name="appointmentrevision",
             index=models.Index(fields=["clinic", "day"], name="revised_clinic_diary"),
         ),
+        migrations.AddIndex(
+            model_name="appointmentrevision",
+            index=models.Index(
+                condition=models.Q(("previous__isnull", False)),
+                fields=["previous"],
+                name="revised_successors",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="appointmentrevision",
             constraint=models.CheckConstraint(
@@ -1627,6 +1809,14 @@ class Migration(migrations.Migration):
                 condition=models.Q(("is_current", False)),
                 fields=["external_id"],
                 name="closed_slots",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="appointment",
+            index=models.Index(
+                condition=models.Q(("previous__isnull", False)),
+                fields=["previous"],
+                name="successors",
             ),
         ),
         migrations.AddConstraint(

@@ -1,13 +1,15 @@
 from scheduling.models.api_keys import ApiKey
 from scheduling.models.appointments import Appointment, AppointmentRevision, Outcome
 from scheduling.models.audit import AuditEntry
-from scheduling.models.batches import Batch, Rejection
+from scheduling.models.batches import Batch, Footprint
 from scheduling.models.changes import DiaryChange
 from scheduling.models.clinics import Clinic, ClinicCode, Closure, Provider, Specialty, VisitType
+from scheduling.models.disappearances import Disappearance
 from scheduling.models.engagement import EngagementEvent
 from scheduling.models.jobs import Job
 from scheduling.models.patients import OptOut, Patient, PatientMerge, PatientRevision, SearchKey
 from scheduling.models.profiles import ImportProfile
+from scheduling.models.rejections import HeldRow, Rejection
 from scheduling.models.sources import ReceivedMessage, Source
 
 __all__ = [
@@ -20,7 +22,10 @@ __all__ = [
     "ClinicCode",
     "Closure",
     "DiaryChange",
+    "Disappearance",
     "EngagementEvent",
+    "Footprint",
+    "HeldRow",
     "ImportProfile",
     "Job",
     "OptOut",

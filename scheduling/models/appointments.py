@@ -15,6 +15,9 @@ from scheduling.models.patients import Patient
 from scheduling.models.sources import Source
 from scheduling.statuses import OUTCOME_CHOICES, ChangedBy, Status
 
+# Indexed so that an undo can delete a slot without a scan of the table for what follows it.
+HAS_MOVED = Q(previous__isnull=False)
+
 
 class Booking(models.Model):
     """What a source says about a slot, apart from how it turned out."""
@@ -86,6 +89,7 @@ class Appointment(Booking):
             models.Index(
                 fields=["external_id"], condition=Q(is_current=False), name="closed_slots"
             ),
+            models.Index(fields=["previous"], condition=HAS_MOVED, name="successors"),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -133,7 +137,10 @@ class AppointmentRevision(Fact, Booking):
     appointment = models.ForeignKey(Appointment, models.CASCADE, related_name="revisions")
 
     class Meta(Fact.Meta):
-        indexes = [models.Index(fields=["clinic", "day"], name="revised_clinic_diary")]
+        indexes = [
+            models.Index(fields=["clinic", "day"], name="revised_clinic_diary"),
+            models.Index(fields=["previous"], condition=HAS_MOVED, name="revised_successors"),
+        ]
 
     def __str__(self) -> str:
         return f"Booking until {self.known_until}"

@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Self
 
 from django.db import models
@@ -13,9 +13,20 @@ IMPORT_STALLS_AFTER = timedelta(minutes=2)
 
 class BatchQuerySet(models.QuerySet["Batch"]):
     def feeds(self) -> Self:
-        """Finished deliveries from a source itself of which anything was accepted."""
-        finished = self.exclude(channel=Batch.Channel.ADMIN).exclude(finished_at=None)
-        return finished.exclude(rejected=F("rows"))
+        """Deliveries from a source itself that stand."""
+        return self.standing().exclude(channel=Batch.Channel.ADMIN).filter(replay_of=None)
+
+    def standing(self) -> Self:
+        """Finished, not undone, and with anything accepted."""
+        return self.filter(finished_at__isnull=False, undone_at=None).exclude(rejected=F("rows"))
+
+    def loading(self, now: datetime) -> Self:
+        return self.filter(
+            finished_at=None, undone_at=None, progressed_at__gt=now - IMPORT_STALLS_AFTER
+        )
+
+    def with_replays_of(self, batch: "Batch") -> Self:
+        return self.filter(Q(pk=batch.pk) | Q(replay_of=batch))
 
     def last_feed(self) -> "Batch | None":
         return self.feeds().filter(kind=Batch.Kind.APPOINTMENTS).order_by("progressed_at").last()
@@ -51,11 +62,24 @@ class Batch(models.Model):
     updated = models.PositiveIntegerField(_("updated"), default=0)
     unchanged = models.PositiveIntegerField(_("unchanged"), default=0)
     rejected = models.PositiveIntegerField(_("rejected"), default=0)
+    # For each check that doubted a row: how many `rows`, and the first few `lines`.
+    quality = models.JSONField(default=dict)
+    # Of a file that is complete for a window: the bookings that it lacked, and how many of those
+    # were too many at once to believe. Null for any other delivery.
+    vanished = models.PositiveIntegerField(null=True)
+    vanished_en_masse = models.PositiveIntegerField(default=0)
+    # How it was read and what its sender was allowed, so that its held rows are replayed alike.
+    reading = models.JSONField(default=dict)
+    only_clinics = models.JSONField(null=True)
+    replay_of = models.ForeignKey("self", models.PROTECT, null=True, related_name="replays")
+    undone_at = models.DateTimeField(_("undone"), null=True)
+    undone_by = models.CharField(_("undone by"), max_length=200, blank=True)
 
     objects = BatchQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("import")
+        permissions = [("undo_batch", "Can undo an import")]
         constraints = [
             models.CheckConstraint(
                 condition=Q(finished_at=None)
@@ -65,20 +89,31 @@ class Batch(models.Model):
         ]
 
     def __str__(self) -> str:
+        if self.replay_of:
+            return _("Held rows of %s") % self.replay_of
         return self.file_name or f"{self.get_channel_display()} {self.pk}"
 
 
-class Rejection(models.Model):
-    batch = models.ForeignKey(Batch, models.CASCADE, related_name="rejections")
-    line = models.PositiveIntegerField(_("line"))
-    cause = models.TextField(_("cause"))
-    row = models.JSONField(_("row"))
-    is_held = models.BooleanField(
-        _("held for review"), help_text=_("Readable, but at odds with what we hold.")
-    )
+class Footprint(models.Model):
+    """What one step of a batch did to one table. It is kept while the batch can be undone."""
+
+    class Action(models.TextChoices):
+        ADDED = "added"
+        CHANGED = "changed"
+        # The batch spoke of these and agreed with them, so they no longer rest on an earlier one.
+        RESTATED = "restated"
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="footprints")
+    table = models.CharField(max_length=40)
+    action = models.CharField(max_length=10, choices=Action)
+    # Packed, because a row for each record would double the writes of a large import.
+    ids = models.BinaryField()
+    # The columns that it overwrote, as Parquet.
+    before = models.BinaryField(null=True)
+    made_at = models.DateTimeField(auto_now_add=True, db_index=True)
 
     class Meta:
-        verbose_name = _("rejected row")
+        default_permissions = ()
 
     def __str__(self) -> str:
-        return _("Line %s") % self.line
+        return f"Footprint {self.pk}"

@@ -99,6 +99,7 @@ class ReceivedMessage(models.Model):
 
     source = models.ForeignKey(Source, models.CASCADE, related_name="+", db_index=False)
     digest = models.CharField(max_length=64)
+    batch = models.ForeignKey("Batch", models.CASCADE, related_name="+", db_index=False)
     received_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -47,7 +47,8 @@ def test_sending_the_same_rows_again_writes_nothing_to_the_diary():
     with CaptureQueriesContext(connection) as queries:
         assert results(send(*rows)) == ["unchanged"] * 2
     writes = [q["sql"] for q in queries if any(w in q["sql"][:20] for w in ("INSERT", "UPDATE"))]
-    assert all("scheduling_batch" in sql or "scheduling_source" in sql for sql in writes)
+    bookkeeping = ("scheduling_batch", "scheduling_source", "scheduling_footprint")
+    assert all(any(table in sql for table in bookkeeping) for sql in writes)
 
 
 def test_an_absent_field_is_left_alone():
