@@ -9,9 +9,9 @@ from django.utils import timezone
 from risk.features.weather import MEASURES
 from scheduling import bulk
 from scheduling.clock import Clocks
-from scheduling.imports.csv_files import read_table
 from scheduling.imports.layout import Shape
 from scheduling.imports.profiles import Profile
+from scheduling.imports.tables import read_table
 from scheduling.ingest import Refused
 from scheduling.ingest.delivery import DateOrder
 from scheduling.ingest.times import detect_date_order, parse_times

@@ -1,80 +1,42 @@
-"""Reads a delimited file into rows of text, each with the line it came from."""
+"""Reads delimited text."""
 
 import csv
-import gzip
 import io
-import zlib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain, islice
-from pathlib import Path
 
 import polars as pl
 from bs4 import UnicodeDammit
 
-from scheduling.imports.layout import APPOINTMENTS, Layout, Shape, match_headers, resemblance
-from scheduling.imports.profiles import Profile
+from scheduling.imports import limits
+from scheduling.imports.sheets import (
+    BETWEEN_CELLS,
+    BLOCK_ROWS,
+    TITLE_LINES,
+    Resemblance,
+    Sheet,
+    as_headers,
+    likeliest_header,
+)
 from scheduling.ingest import Refused
 
-LARGEST_FILE_BYTES = 2 * 2**30
-LONGEST_HEADER = 100_000
+LONGEST_LINE = 2**20
 ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "cp1252")
 SEPARATORS = ",;\t|"
-TITLE_LINES = 30
-BLOCK_ROWS = 50_000
-# No text file holds this, so it can stand between cells.
-BETWEEN_CELLS = "\0"
 
 
-@dataclass(frozen=True)
-class Table:
-    rows: pl.DataFrame
-    ignored_columns: list[str]
-
-
-def read_table(file: Path | bytes, profile: Profile, shape: Shape = APPOINTMENTS) -> Table:
-    content = _read_bytes(file)
-    encoding = _encoding(content, profile)
-    lines = _text_lines(io.TextIOWrapper(io.BytesIO(content), encoding, newline=""))
+def read_csv(content: bytes, encoding: str | None, resemblance: Resemblance) -> Sheet:
+    breaks = max(content.count(b"\n"), content.count(b"\r"))
+    limits.check_count(breaks, limits.MOST_ROWS, "rows")
+    file = io.TextIOWrapper(io.BytesIO(content), encoding or _encoding(content), newline="")
+    lines = _text_lines(file)
     top = list(islice(lines, TITLE_LINES))
-    skipped, separator = _find_header(top, profile, shape)
+    skipped, separator = _find_header(top, resemblance)
     records = _records(chain(top[skipped:], lines), separator, skipped)
-    layout = match_headers(next(records)[1].split(BETWEEN_CELLS), profile, shape)
-
-    blocks = []
-    while block := list(islice(records, BLOCK_ROWS)):
-        blocks.append(_as_rows(block, layout))
-    if not any(map(len, blocks)):
-        raise Refused("The file has a header but no rows.")
-    return Table(pl.concat(blocks), layout.ignored)
+    return Sheet(as_headers(next(records)[1].split(BETWEEN_CELLS)), _blocks(records))
 
 
-def _read_bytes(given: Path | bytes) -> bytes:
-    content = io.BytesIO()
-    try:
-        size = given.stat().st_size if isinstance(given, Path) else len(given)
-        raw = io.FileIO(given) if isinstance(given, Path) else io.BytesIO(given)
-        with io.BufferedReader(raw) as file:
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-            while size <= LARGEST_FILE_BYTES and (piece := stream.read(2**24)):
-                content.write(piece)
-                size = max(size, content.tell())
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise Refused("The gzip file is damaged or cut short.") from None
-    except OSError as error:
-        raise Refused(f"{given!s} can't be read: {error.strerror}.") from None
-    if size > LARGEST_FILE_BYTES:
-        raise Refused(f"The file is over {LARGEST_FILE_BYTES >> 30} GB of text. Send it in parts.")
-    return content.getvalue()
-
-
-def _encoding(content: bytes, profile: Profile) -> str:
-    if not content:
-        raise Refused("The file is empty.")
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise Refused("The file is a workbook or a zip archive. Save the sheet as CSV.")
-    if profile.encoding:
-        return profile.encoding
+def _encoding(content: bytes) -> str:
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
     if decoded.original_encoding in ENCODINGS and not decoded.contains_replacement_characters:
         return decoded.original_encoding
@@ -83,7 +45,9 @@ def _encoding(content: bytes, profile: Profile) -> str:
 
 def _text_lines(file: io.TextIOWrapper) -> Iterator[str]:
     try:
-        for number, line in enumerate(file, start=1):
+        for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), ""), start=1):
+            if len(line) == LONGEST_LINE:
+                raise Refused(f"Line {number} is over {LONGEST_LINE:,} characters long.")
             if BETWEEN_CELLS in line:
                 raise Refused(f"Line {number} holds a NUL character, so this is not a CSV file.")
             yield line.lstrip("\ufeff")
@@ -91,19 +55,14 @@ def _text_lines(file: io.TextIOWrapper) -> Iterator[str]:
         raise Refused(f"The file is not in {file.encoding}, as the profile says it is.") from None
 
 
-def _find_header(top: list[str], profile: Profile, shape: Shape) -> tuple[int, str]:
+def _find_header(top: list[str], resemblance: Resemblance) -> tuple[int, str]:
     """The number of title lines above the header, and the separator that it uses."""
-
-    def score(candidate: tuple[int, str]) -> tuple[int, int]:
-        number, separator = candidate
-        cells = top[number][:LONGEST_HEADER].split(separator)
-        return resemblance(cells, profile, shape), len(cells)
-
-    filled = [number for number, line in enumerate(top) if line.strip()]
-    if not filled:
+    ways = [
+        (number, each) for number, line in enumerate(top) if line.strip() for each in SEPARATORS
+    ]
+    if not ways:
         raise Refused("The file is empty.")
-    best = max(((number, each) for number in filled for each in SEPARATORS), key=score)
-    return best if score(best)[0] else max(((filled[0], each) for each in SEPARATORS), key=score)
+    return ways[likeliest_header([top[number].split(each) for number, each in ways], resemblance)]
 
 
 def _records(lines: Iterable[str], separator: str, skipped: int) -> Iterator[tuple[int, str]]:
@@ -121,17 +80,6 @@ def _records(lines: Iterable[str], separator: str, skipped: int) -> Iterator[tup
         ) from None
 
 
-def _as_rows(block: list[tuple[int, str]], layout: Layout) -> pl.DataFrame:
-    records = pl.DataFrame(block, {"line": pl.Int64, "record": pl.String}, orient="row")
-    record, cells = pl.col("record"), pl.col("cells")
-    expected, needed = len(layout.headers), max(map(max, layout.positions.values())) + 1
-    filled = record.str.strip_chars_end("\0 \t\x1a")
-    found = filled.str.count_matches(BETWEEN_CELLS, literal=True) + 1
-    problem = pl.when((found > expected) | (cells.list.len() < needed)).then(
-        pl.format(f"The row has {{}} cells, but the header has {expected}.", cells.list.len())
-    )
-    return (
-        records.filter(filled != "", filled != BETWEEN_CELLS.join(layout.headers))
-        .with_columns(cells=record.str.split(BETWEEN_CELLS))
-        .select("line", *layout.columns(cells), problem=problem)
-    )
+def _blocks(records: Iterator[tuple[int, str]]) -> Iterator[pl.DataFrame]:
+    while block := list(islice(records, BLOCK_ROWS)):
+        yield pl.DataFrame(block, {"line": pl.Int64, "record": pl.String}, orient="row")

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
-from scheduling.imports.csv_files import Table, read_table
 from scheduling.imports.layout import Shape
 from scheduling.imports.profiles import Profile
+from scheduling.imports.tables import Table, read_table
 from scheduling.ingest import Delivery, Receipt, ingest
 from scheduling.kinds import KINDS
 from scheduling.models import Batch
@@ -26,8 +26,7 @@ def import_file(
     on_progress: Callable[[int], None] | None = None,
 ) -> Receipt:
     """Raises `Refused` before any change. The profile says what kind of record the file holds."""
-    kind = KINDS[profile.kind]
-    table = read_table(file, profile, Shape(kind.names, kind.required))
+    table = read_table(file, profile, Shape.of(profile.kind))
     if on_read:
         on_read(table)
     delivery = Delivery(
@@ -39,6 +38,6 @@ def import_file(
         file_name=file_name or (file.name if isinstance(file, Path) else ""),
         is_history=is_history,
         extracted_at=extracted_at,
-        kind=kind,
+        kind=KINDS[profile.kind],
     )
     return ingest(delivery, dry_run=dry_run, on_progress=on_progress)

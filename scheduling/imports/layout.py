@@ -6,10 +6,26 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from scheduling.columns import EXTRA_PREFIX, NAMES, REQUIRED
-from scheduling.imports.profiles import Profile
+from scheduling.columns import EXTRA_PREFIX
+from scheduling.imports import cells
+from scheduling.imports.matching import (
+    header_key,
+    is_synonym,
+    likely_header,
+    sure_readings,
+    time_beside,
+)
+from scheduling.imports.profiles import Profile, columns_of
 from scheduling.ingest import Refused
+from scheduling.ingest.values import TYPES
+from scheduling.kinds import KINDS
 from scheduling.spreadsheets import unguarded
+from scheduling.status_maps import STATUS_MAPS
+
+# To leave one of these unread for being ambiguous would file visits under the wrong heading.
+ESSENTIAL = ("appointment_id", "patient_id", "clinic")
+# For each column, the headers that make it.
+Columns = dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -18,9 +34,12 @@ class Shape:
 
     names: Sequence[str]
     required: Sequence[str]
+    has_synonyms: bool = False
 
-
-APPOINTMENTS = Shape(NAMES, REQUIRED)
+    @classmethod
+    def of(cls, kind: str) -> "Shape":
+        names = [column.name for column in columns_of(KINDS[kind])]
+        return cls(names, KINDS[kind].required, has_synonyms=True)
 
 
 @dataclass(frozen=True)
@@ -28,25 +47,53 @@ class Layout:
     headers: list[str]
     # For each column that the file has, the positions of the cells that make it.
     positions: dict[str, list[int]]
-    missing_values: dict[str, list[str]]
+    profile: Profile
+    by_synonym: Columns
+    suggested: Columns
 
     @property
     def ignored(self) -> list[str]:
         used = {position for positions in self.positions.values() for position in positions}
         return [header for at, header in enumerate(self.headers) if header and at not in used]
 
-    def columns(self, cells: pl.Expr) -> list[pl.Expr]:
-        def column(name: str) -> pl.Expr:
-            parts = [cells.list.get(at, null_on_oob=True) for at in self.positions[name]]
-            text = parts[0] if len(parts) == 1 else pl.concat_str(parts, separator=" ")
-            text = unguarded(text).str.strip_chars()
-            blanks = ["", *self.missing_values.get(name.removeprefix(EXTRA_PREFIX), [])]
-            return pl.when(~text.is_in(blanks)).then(text).alias(name)
+    def columns(self, records: pl.DataFrame) -> pl.DataFrame:
+        """From each record's `cells`. Its `line` and `problem` stay."""
+        parts = {
+            name: [f"{name} {n}" for n in range(len(at))] for name, at in self.positions.items()
+        }
+        picked = records.select(
+            "line",
+            "problem",
+            **{
+                part: self._cell(name, at)
+                for name in parts
+                for part, at in zip(parts[name], self.positions[name], strict=True)
+            },
+        )
+        given = {name: list(map(pl.col, each)) for name, each in parts.items()}
+        reasons, full_name = given.pop("status_reason", None), given.pop("full_name", None)
+        made = {
+            name: cells.dated(each, TYPES[name])
+            if TYPES.get(name) in ("time", "date")
+            else cells.joined(each)
+            for name, each in given.items()
+        }
+        if reasons:
+            made["status"] = cells.with_reasons(made["status"], reasons)
+        if full_name:
+            made = cells.names_in(cells.joined(full_name)) | made
+        return picked.lazy().select("line", "problem", **made).collect()
 
-        return [column(name) for name in self.positions]
+    def _cell(self, name: str, at: int) -> pl.Expr:
+        text = unguarded(pl.col("cells").list.get(at, null_on_oob=True)).str.strip_chars()
+        name = name.removeprefix(EXTRA_PREFIX)
+        if swaps := {old.lower(): new for old, new in self.profile.values.get(name, {}).items()}:
+            key = text.str.to_lowercase().str.replace(r"^([0-9]+)\.0$", "$1")
+            text = pl.coalesce(key.replace_strict(swaps, default=None), text)
+        return pl.when(~text.is_in(["", *self.profile.missing.get(name, [])])).then(text)
 
 
-def wanted_headers(profile: Profile) -> dict[str, list[str]]:
+def named_columns(profile: Profile) -> Columns:
     named = {
         name: [headers] if isinstance(headers, str) else headers
         for name, headers in profile.columns.items()
@@ -54,38 +101,97 @@ def wanted_headers(profile: Profile) -> dict[str, list[str]]:
     return named | {EXTRA_PREFIX + name: [header] for name, header in profile.extras.items()}
 
 
-def resemblance(cells: list[str], profile: Profile, shape: Shape) -> int:
+def resemblance(row: Sequence[str], profile: Profile, shape: Shape) -> int:
     """How many of a row's cells are headers that we expect."""
-    expected = [*shape.names, *(h for headers in wanted_headers(profile).values() for h in headers)]
-    return len(set(map(_key, cells)) & set(map(_key, expected)))
+    named = (header for headers in named_columns(profile).values() for header in headers)
+    expected = set(map(header_key, [*shape.names, *named]))
+    synonyms_of = shape.names if shape.has_synonyms else ()
+    return sum(key in expected or is_synonym(key, synonyms_of) for key in set(map(header_key, row)))
 
 
-def match_headers(cells: list[str], profile: Profile, shape: Shape) -> Layout:
-    headers = [cell.strip() for cell in cells]
-    while headers and not headers[-1]:
-        headers.pop()
-    keys = [_key(header) for header in headers]
-    named = wanted_headers(profile)
-    taken = {_key(header) for wanted in named.values() for header in wanted}
-    standard = {
-        n: [n]
-        for n in shape.names
-        if _key(n) not in taken and (_key(n) in keys or n in shape.required)
-    }
-    wanted = standard | named
+def match_headers(headers: list[str], profile: Profile, shape: Shape) -> Layout:
+    """The profile's columns, then standard headers, then synonyms. Refuses if that won't do."""
+    if foreign := [name for name in profile.columns if name not in shape.names]:
+        raise Refused(f"The profile maps {foreign[0]}, which a file of {profile.kind} can't have.")
+    stated, by_synonym, unsure = find_columns(headers, profile, shape)
+    for name, ways in unsure.items():
+        if name in (*shape.required, *ESSENTIAL):
+            either = " or ".join(f"“{' + '.join(way)}”" for way in ways)
+            raise Refused(
+                f"{name} could be {either}. Say which under columns in an import profile."
+            )
+    found = stated | by_synonym
+    suggested = suggest_columns(headers, found, profile, shape)
 
-    needed = [header for each in wanted.values() for header in each]
-    if absent := [header for header in needed if _key(header) not in keys]:
+    keys = list(map(header_key, headers))
+    needed = [header for each in found.values() for header in each]
+    absent = [name for name in shape.required if name not in found]
+    if absent := absent + [header for header in needed if header_key(header) not in keys]:
         shown = ", ".join(header[:40] for header in headers[:20])
+        hints = {name: each for name, each in suggested.items() if name in absent}
         raise Refused(
             f"The file has no column named {' or '.join(absent)}. Its columns are: {shown}. "
-            "Rename them, or map them with an import profile."
+            + (f"Perhaps {in_words(hints)}. " if hints else "")
+            + "Rename them, or map them with an import profile."
         )
-    if repeated := [header for header in needed if keys.count(_key(header)) > 1]:
+    if repeated := [header for header in needed if keys.count(header_key(header)) > 1]:
         raise Refused(f"The file has more than one column named {repeated[0]}.")
-    positions = {name: [keys.index(_key(h)) for h in each] for name, each in wanted.items()}
-    return Layout(headers, positions, profile.missing)
+    positions = {name: [keys.index(header_key(h)) for h in each] for name, each in found.items()}
+    return Layout(headers, positions, profile, by_synonym, suggested)
 
 
-def _key(header: str) -> str:
-    return re.sub(r"[\W_]", "", header.casefold())
+def find_columns(
+    headers: list[str], profile: Profile, shape: Shape
+) -> tuple[Columns, Columns, dict[str, list[list[str]]]]:
+    """Those that are stated, those found by a synonym, and those that several headers could be."""
+    stated = named_columns(profile)
+    keys = set(_free(headers, stated, profile).values())
+    standard = {n: [n] for n in shape.names if n not in stated and header_key(n) in keys}
+    stated |= standard
+    by_synonym: Columns = {}
+    unsure = {}
+    for name in shape.names if shape.has_synonyms else ():
+        free = _free(headers, stated | by_synonym, profile)
+        if name in standard and TYPES.get(name) == "time" and (time := time_beside(name, free)):
+            by_synonym[name] = [name, *time]
+        elif name not in stated and not _is_covered(name, stated | by_synonym):
+            if len(ways := sure_readings(name, free)) == 1:
+                by_synonym[name] = ways[0]
+            elif ways:
+                unsure[name] = ways
+    return stated, by_synonym, unsure
+
+
+def suggest_columns(headers: list[str], found: Columns, profile: Profile, shape: Shape) -> Columns:
+    suggested: Columns = {}
+    for name in shape.names if shape.has_synonyms else ():
+        if name not in found and not _is_covered(name, found):
+            taken = found | suggested
+            # A record number can serve as the patient's id too.
+            if name == "patient_id":
+                taken.pop("record_number", None)
+            if header := likely_header(name, _free(headers, taken, profile)):
+                suggested[name] = [header]
+    return suggested
+
+
+def suggest_status_map(headers: list[str]) -> str | None:
+    keys = list(map(header_key, headers))
+    for name, each in STATUS_MAPS.items():
+        if any(re.fullmatch(each.telltale, key) for key in keys):
+            return name
+    return None
+
+
+def in_words(columns: Columns) -> str:
+    return ", ".join(f"“{' + '.join(headers)}” is {name}" for name, headers in columns.items())
+
+
+def _is_covered(name: str, found: Columns) -> bool:
+    return name == "full_name" and "family_name" in found
+
+
+def _free(headers: list[str], found: Columns, profile: Profile) -> dict[str, str]:
+    """The headers that nothing has taken, each with its key."""
+    taken = {header_key(h) for each in (*found.values(), profile.ignored) for h in each}
+    return {header: key for header in headers if (key := header_key(header)) and key not in taken}

@@ -3,20 +3,36 @@
 import codecs
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
+import tomli_w
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
+from scheduling.columns import Column
 from scheduling.ingest import Reading, Refused
-from scheduling.ingest.delivery import DateOrder
-from scheduling.kinds import APPOINTMENTS, KINDS
+from scheduling.ingest.delivery import ClockChange, DateOrder
+from scheduling.kinds import APPOINTMENTS, KINDS, Kind
 from scheduling.models import ImportProfile
 from scheduling.places import check_zone, country_choices
+from scheduling.status_maps import STATUS_MAPS
 from scheduling.statuses import MEANINGS
 
 BUILT_IN = Path(__file__).parent / "builtin"
-NAMES = [name for kind in KINDS.values() for name in kind.names]
 TIMES = [name for kind in KINDS.values() for name in kind.times]
+# Only files have these. Each is folded into the column that it is listed under.
+FILE_COLUMNS = {
+    "status": Column("status_reason", "text", "A cancel reason or code that explains the status."),
+    "family_name": Column("full_name", "text", "The patient's whole name, or `Family, Given`."),
+}
+
+
+def columns_of(kind: Kind) -> list[Column]:
+    return [
+        each for column in kind.columns for each in (column, FILE_COLUMNS.get(column.name)) if each
+    ]
+
+
+NAMES = [column.name for kind in KINDS.values() for column in columns_of(kind)]
 
 
 def _one_of(choices: list[str], what: str) -> AfterValidator:
@@ -39,6 +55,7 @@ def _check_encoding(name: str) -> str:
 ColumnName = Annotated[str, _one_of(NAMES, "a standard column")]
 Meaning = Annotated[str, _one_of(list(MEANINGS), f"one of {', '.join(MEANINGS)}")]
 Country = Annotated[str, _one_of([code for code, _ in country_choices()], "a country code")]
+MapName = Annotated[str, _one_of(list(STATUS_MAPS), f"one of {', '.join(STATUS_MAPS)}")]
 ExtraName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 
 
@@ -50,22 +67,37 @@ class Profile(BaseModel):
     timezone: Annotated[str, AfterValidator(check_zone)] | None = None
     country: Country | None = None
     encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
+    sheet: str | None = None
     date_order: DateOrder | None = None
+    clock_change: ClockChange | None = None
     ignore_offsets: bool = False
     dates_only: list[Annotated[str, _one_of(TIMES, "a time column")]] = []
-    # Several headers are joined with a space, as for separate date and time columns.
+    status_map: MapName | None = None
+    # Headers to leave unread, though they are standard or a synonym.
+    ignored: list[str] = []
+    # Several headers are joined with a space. For a time, two are its date and its time of day.
     columns: dict[ColumnName, str | Annotated[list[str], Field(min_length=1)]] = {}
     extras: dict[ExtraName, str] = {}
     statuses: dict[str, Meaning] = {}
     missing: dict[ColumnName | ExtraName, list[str]] = {}
+    values: dict[ColumnName | ExtraName, dict[str, str]] = {}
+
+    def changed(self, **settings: Any) -> Self:
+        return self.model_validate(self.model_dump(exclude_unset=True) | settings)
+
+    def as_toml(self) -> str:
+        stated = {"version": self.version, "kind": self.kind}
+        return tomli_w.dumps(stated | self.model_dump(mode="json", exclude_defaults=True))
 
     def reading(self) -> Reading:
         return Reading(
             timezone=self.timezone,
             country=self.country or "",
             date_order=self.date_order,
+            clock_change=self.clock_change,
             ignore_offsets=self.ignore_offsets,
             dates_only=frozenset(self.dates_only),
+            status_map=self.status_map,
             statuses=self.statuses,
         )
 

@@ -5,8 +5,9 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from scheduling.imports.csv_files import read_table
+from scheduling.imports.layout import Shape
 from scheduling.imports.profiles import Profile, load_profile
+from scheduling.imports.tables import read_table
 from scheduling.ingest import Delivery, Refused, ingest
 from scheduling.ingest.delivery import DateOrder
 from scheduling.jobs import Background, JobFailed
@@ -30,7 +31,7 @@ def import_upload(
     """The time zone and country are for the clinics that the file creates."""
     try:
         mapping = load_profile(profile) if profile else Profile()
-        table = read_table(job.take_upload(), mapping)
+        table = read_table(job.take_upload(), mapping, Shape.of("appointments"))
         job.expect(len(table.rows))
         reading = replace(
             mapping.reading(),
@@ -45,4 +46,4 @@ def import_upload(
         receipt = ingest(delivery, on_progress=job.advance)
     except Refused as refusal:
         raise JobFailed(_("Nothing was imported. %s") % refusal) from None
-    return {"batch": receipt.batch_id, "ignored_columns": table.ignored_columns[:50]}
+    return {"batch": receipt.batch_id, "ignored_columns": table.layout.ignored[:50]}

@@ -75,7 +75,7 @@ class TestTheButtons:
         ("content", "form", "cause"),
         [
             ("when,what\n1,2\n", {}, "no column named start or status"),
-            (b"PK\x03\x04", {}, "Save the sheet as CSV"),
+            (b"PK\x03\x04", {}, "damaged or cut short"),
             (gzip.compress(ROW.encode())[:20], {}, "damaged or cut short"),
             ("start,status\n03/04/2027,booked\n", {}, "Choose the date order"),
             (HEADER + ROW, {"profile": "kaggle-vitoria"}, "no column named"),

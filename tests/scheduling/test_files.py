@@ -5,7 +5,7 @@ from django.core.management import CommandError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scheduling.imports import csv_files
+from scheduling.imports import limits
 from scheduling.models import Appointment, Batch, Clinic, Source
 from tests.clinic import ZONE, command, exported, rolled_back, send, visit
 
@@ -83,7 +83,7 @@ def test_a_file_as_people_save_it_gives_the_same_result(load, name):
         (b'start,status\n2027-03-01,booked\n2027-03-02,"booked\n2027-03-03,booked\n', "line 3"),
         (b"start,status\n01/02/2027,booked\n", "day or the month first"),
         (b"start,status\n2027-03-01,boo\0ked\n", "Line 2 holds a NUL"),
-        (b"PK\x03\x04rest", "Save the sheet as CSV"),
+        (b"PK\x03\x04rest", "damaged or cut short"),
         (b"\x81\x8d\x8f\x90" * 9, "Save it as CSV UTF-8"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged or cut short"),
     ],
@@ -96,7 +96,7 @@ def test_a_bad_file_is_refused_whole_and_changes_nothing(load, content, message)
 
 
 def test_a_file_that_unpacks_past_the_limit_is_refused(load, monkeypatch):
-    monkeypatch.setattr(csv_files, "LARGEST_FILE_BYTES", 1000)
+    monkeypatch.setattr(limits, "LARGEST_FILE_BYTES", 1000)
     with pytest.raises(CommandError, match="Send it in parts"):
         load(gzip.compress(CLEAN.encode() * 50))
 

@@ -5,6 +5,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from scheduling.console import ShowupCommand, short_name, zone
+from scheduling.imports.command import add_clock_change_argument
 from scheduling.ingest import Refused
 from scheduling.ingest.delivery import RESULTS
 from scheduling.messages.delivering import REJECTED, SKIPPED, Record, Sender
@@ -22,6 +23,7 @@ class Command(ShowupCommand):
         add("files", metavar="FILE", type=Path, nargs="+")
         add("--source", metavar="NAME", type=short_name, default="default", help="Owns the ids.")
         add("--timezone", metavar="ZONE", type=zone, help="Of new clinics and of offsetless times.")
+        add_clock_change_argument(parser)
         add("--history", action="store_true", help="Count facts as known when they happened.")
         self.add_json_argument(parser)
 
@@ -32,6 +34,7 @@ class Command(ShowupCommand):
             self.actor,
             options["timezone"],
             is_history=options["history"],
+            clock_change=options["clock_change"],
         )
         try:
             with self.progress("Importing"):

@@ -1,0 +1,76 @@
+"""Makes one standard value from the cells that a file spreads it over."""
+
+from datetime import date
+
+import polars as pl
+
+from scheduling.ingest.values import NOTHING_BUT_NAMES
+from scheduling.statuses import THEN
+
+MIDNIGHT = r"(?i)[ T]+(0?0:00(:00([.,]0+)?)?|12:00(:00)? ?AM)( ?(Z|[+-]00:?00))?$"
+SERIAL_ZERO = date(1899, 12, 30)
+# Other systems count days from other years, so only a likely day is taken for Excel's.
+SERIAL_YEARS = {"time": (1990, 2060), "date": (1900, 2060)}
+DAY_SECONDS = 24 * 3600
+
+
+def joined(parts: list[pl.Expr], separator: str = " ") -> pl.Expr:
+    if len(parts) == 1:
+        return parts[0]
+    return pl.concat_str(parts, separator=separator, ignore_nulls=True).replace("", None)
+
+
+def dated(parts: list[pl.Expr], kind: str) -> pl.Expr:
+    """A date and time from one cell, or from a date and then a time of day."""
+    if len(parts) == 1:
+        return _without_serial(parts[0], kind)
+    if len(parts) > 2:
+        return joined(list(map(_if_given, parts)))
+    day, time = (_without_serial(_if_given(part), kind) for part in parts)
+    day, time = day.str.replace(MIDNIGHT, ""), time_of_day(time)
+    # A date whose own time is another one becomes unreadable, rather than either being believed.
+    is_enough = time.is_null() | (time_of_day(day) == time)
+    return pl.when(is_enough).then(day).otherwise(day + " " + time)
+
+
+def time_of_day(text: pl.Expr) -> pl.Expr:
+    """From 14:30, 1430, 0.604 of a day, or 14:30 on whatever day a database pads it with."""
+    fraction = _from_days(text.str.extract(r"^(0?[.,][0-9]+)$")).dt.to_string("%H:%M:%S")
+    digits = text.str.extract(r"^([0-9]{3,4}|[0-9]{6})$").str.zfill(4)
+    military = digits.str.replace(r"^(..)(..)(..)?$", "${1}:${2}:${3}").str.strip_chars_end(":")
+    return pl.coalesce(fraction, military, text.str.extract(r"([0-9]{1,2}:[0-9]{2}.*)$"), text)
+
+
+def with_reasons(status: pl.Expr, reasons: list[pl.Expr]) -> pl.Expr:
+    return pl.when(status.is_not_null()).then(joined([status, *map(_if_given, reasons)], THEN))
+
+
+def names_in(full_name: pl.Expr) -> dict[str, pl.Expr]:
+    """Only a comma shows where a family name ends. Without one, the name stays whole."""
+    parts = full_name.str.splitn(",", 2).struct
+    names = {"family_name": parts.field("field_0"), "given_name": parts.field("field_1")}
+    return {name: part.str.strip_chars() for name, part in names.items()}
+
+
+def _if_given(text: pl.Expr) -> pl.Expr:
+    return pl.when(~text.is_in(NOTHING_BUT_NAMES)).then(text)
+
+
+def _without_serial(text: pl.Expr, kind: str) -> pl.Expr:
+    """A date cell that has lost its format shows as a count of days, such as 46455.6."""
+    serial = text.str.extract(r"^([0-9]{5}(?:[.,][0-9]+)?)$")
+    moment = _from_days(serial)
+    # Beside 150327, 40327 is the 4th of March without its leading zero.
+    is_likely = (
+        moment.dt.year().is_between(*SERIAL_YEARS[kind]) & ~text.str.contains(r"^[0-9]{6}$").any()
+    )
+    spelled = pl.when(is_likely).then(moment).dt.to_string("%Y-%m-%d %H:%M:%S")
+    return pl.coalesce(spelled.str.strip_suffix(" 00:00:00"), text)
+
+
+def _from_days(text: pl.Expr) -> pl.Expr:
+    seconds = text.str.replace(",", ".", literal=True).cast(pl.Float64) * DAY_SECONDS
+    # With five decimals or fewer, a day is not cut as fine as seconds.
+    step = pl.when(text.str.contains(r"[.,][0-9]{6}")).then(1).otherwise(60)
+    whole = ((seconds / step).round() * step).cast(pl.Int64)
+    return pl.lit(SERIAL_ZERO).cast(pl.Datetime("us")) + pl.duration(seconds=whole)
