@@ -1,6 +1,7 @@
 """One module for both set-ups: embedded by default, production when DATABASE_URL is set."""
 
 from datetime import timedelta
+from ipaddress import ip_network
 from pathlib import Path
 
 import environ
@@ -178,6 +179,11 @@ if EMAIL_IS_SET_UP:
     vars().update(env.email())
     DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM")
 EMAIL_TIMEOUT = 20
+
+WEBHOOK_ALLOWED_NETWORKS = [
+    ip_network(network.strip()) for network in env.list("WEBHOOK_ALLOWED_NETWORKS", default=[])
+]
+WEBHOOK_ALLOW_HTTP = env.bool("WEBHOOK_ALLOW_HTTP", False)
 
 # Asked only about clinics that have been given coordinates.
 OPEN_METEO_URL = env.str("OPEN_METEO_URL", "https://api.open-meteo.com/v1/forecast")

@@ -47,6 +47,8 @@ MENU = [
             (_("Patients"), "person", "scheduling.patient"),
             (_("Sources"), "database", "scheduling.source"),
             (_("API keys"), "key", "scheduling.apikey"),
+            (_("Webhooks"), "webhook", "interventions.webhookendpoint"),
+            (_("Webhook log"), "outbox", "interventions.webhookdelivery"),
             (_("Imports"), "upload_file", "scheduling.batch"),
             (_("Rejected rows"), "report", "scheduling.rejection"),
             (_("Patient merges"), "merge", "scheduling.patientmerge"),

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from interventions.claims import CLAIM_LASTS, CannotCall
 from interventions.models import Answer, Barrier, FollowUp, Intervention, WorkItem
 from interventions.phones import numbers_of
+from interventions.webhooks.events import announce_answer, restate_request, withdraw_answer
 from interventions.worklists import entry_for
 from scheduling import audit
 from scheduling.contact import opt_out
@@ -87,9 +88,12 @@ def undo_call(call: Intervention, *, by: AbstractBaseUser) -> None:
     now = timezone.now()
     Intervention.objects.filter(pk=call.pk).update(undone_at=now)
     call.follow_ups.all().delete()
-    FollowUp.objects.filter(intervention__patient__in=records, closed_at=call.made_at).update(
-        closed_as="", closed_at=None, closed_by=None
-    )
+    for answer in call.answers.all():
+        withdraw_answer(answer.appointment, call)
+    overruled = FollowUp.objects.filter(intervention__patient__in=records, closed_at=call.made_at)
+    for request in overruled:
+        restate_request(request, stands=True)
+    overruled.update(closed_as="", closed_at=None, closed_by=None)
     EngagementEvent.objects.filter(
         patient__in=records, kind=EngagementEvent.Kind.CONFIRMED, known_from=call.made_at
     ).delete()
@@ -176,7 +180,11 @@ def _record(
 def _record_answer(call: Intervention, appointment: Appointment, kind: str) -> None:
     call.answers.create(appointment=appointment, kind=kind)
     # What the patient said last stands.
-    appointment.follow_ups.filter(closed_at=None).update(
+    overruled = appointment.follow_ups.filter(closed_at=None)
+    for request in overruled:
+        restate_request(request, stands=False)
+    announce_answer(appointment, kind, call)
+    overruled.update(
         closed_as=FollowUp.Closure.DROPPED, closed_at=call.made_at, closed_by=call.made_by
     )
     if kind == Answer.Kind.CONFIRMED:

@@ -5,7 +5,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from interventions.models import FollowUp
+from interventions.webhooks.events import restate_request
 from scheduling import audit
+
+DROPPED = FollowUp.Closure.DROPPED
 
 
 def close(follow_up: FollowUp, closed_as: str, *, by: AbstractBaseUser) -> None:
@@ -18,7 +21,10 @@ def reopen(follow_up: FollowUp, *, by: AbstractBaseUser) -> None:
 
 @transaction.atomic
 def _set(follow_up: FollowUp, by: AbstractBaseUser, **values: object) -> None:
+    follow_up = FollowUp.objects.select_for_update(no_key=True).get(pk=follow_up.pk)
     FollowUp.objects.filter(pk=follow_up.pk).update(**values)
+    if (follow_up.closed_as == DROPPED) != (values["closed_as"] == DROPPED):
+        restate_request(follow_up, stands=values["closed_as"] != DROPPED)
     audit.record(
         audit.Action.CHANGED,
         "Follow-up",

@@ -7,6 +7,7 @@ from django.utils import timezone
 from interventions.models import Run
 from interventions.reports.warming import count_ahead
 from interventions.roles import ADMINISTRATOR
+from interventions.webhooks.health import check_webhooks
 from risk.monitoring.checkups import check_up
 from risk.monitoring.findings import Finding
 
@@ -21,7 +22,9 @@ def monitor() -> list[Finding]:
         f"The run failed for: {', '.join(failed)}." if failed else "None failed in the last day."
     )
     nights = Finding("Nightly runs", message, not failed)
-    findings = check_up(sorted(set(administrators.values_list("email", flat=True))), [nights])
+    findings = check_up(
+        sorted(set(administrators.values_list("email", flat=True))), [nights, *check_webhooks()]
+    )
     # Here because it follows every night, with a worker or without.
     count_ahead()
     return findings

@@ -6,9 +6,12 @@ import polars as pl
 from django.db import transaction
 from django.utils import timezone
 
+from interventions import chores
 from interventions.eligibility import promised
 from interventions.models import Decision, Run, Team, WorkItem
+from interventions.models.webhooks import Event
 from interventions.routing import IS_LISTED
+from interventions.webhooks.events import announce_list
 from interventions.windows import Window
 from risk.models import Score
 from risk.scoring import Scorer
@@ -44,6 +47,8 @@ def publish(
     run.count_decisions()
     run.published_at = timezone.now()
     run.save()
+    announce_list(run, Event.LIST_READY)
+    chores.routing.nudge()  # For what arrived while it was being made.
 
 
 def add_decisions(run: Run, routed: pl.DataFrame) -> None:

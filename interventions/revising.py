@@ -10,9 +10,11 @@ from django.utils import timezone
 
 from interventions.assessing import with_rules
 from interventions.models import Decision, ListChange, Run, Team, WorkItem
+from interventions.models.webhooks import Event
 from interventions.publishing import add_decisions, add_items, record_listing
 from interventions.queues import Reason
 from interventions.routing import IS_LISTED, assign, contest
+from interventions.webhooks.events import announce_list
 from risk.scoring import Scorer
 from scheduling import bulk
 
@@ -49,9 +51,11 @@ def revise(run: Run, newcomers: Newcomers | None = None) -> None:
     items = pl.concat([staying, _open_items(run, joining, visits)])
 
     routed = assign(visits, placed).join(items, "person", "left")
-    _decide(run, routed, leaving, joining, now)
+    changed = _decide(run, routed, leaving, joining, now)
     run.count_decisions()
     run.save(update_fields=["scored", "outreach", "investigate"])
+    if changed:
+        announce_list(run, Event.LIST_CHANGED, changed)
 
 
 def _places(run: Run) -> pl.DataFrame:
@@ -105,7 +109,8 @@ def _open_items(run: Run, joining: pl.DataFrame, visits: pl.DataFrame) -> pl.Dat
 
 def _decide(
     run: Run, routed: pl.DataFrame, leaving: pl.DataFrame, joining: pl.DataFrame, now: datetime
-) -> None:
+) -> list[int]:
+    """Returns the appointments that joined the list or left it."""
     new = routed.filter(pl.col("id").is_null())
     if len(new):
         add_decisions(run, new.drop("id"))
@@ -123,3 +128,4 @@ def _decide(
     )
     bulk.update(Decision, revised)
     record_listing(pl.concat([new, changed]).filter(IS_LISTED), now)
+    return [*new.filter(IS_LISTED)["appointment"], *changed["appointment"]]

@@ -48,6 +48,8 @@ _ADMINISTRATOR = (
     | _may("view add change", "user")
     | _may("view add change", "source", "apikey", "clinic", "specialty", "team", "patientmerge")
     | _may("view add change delete", "cliniccode")
+    | _may("view add change", "webhookendpoint")
+    | _may("view", "webhookdelivery")
     | _may("view change", "defaults", "riskmodel")
     | _may("view add", "policychoice", "batch", "training", "run")
     | _may("view", "gettingstarted", "rejection", "decision", "auditentry")

@@ -9,6 +9,7 @@ from interventions.monitoring import monitor
 from interventions.nightly import run_night
 from interventions.setup.jobs import train_model
 from interventions.teams import adopt_new_clinics
+from interventions.webhooks.sending import send_due
 from scheduling.jobs import resend_waiting_jobs
 
 MINUTE = 60
@@ -19,6 +20,7 @@ def tick() -> None:
     adopt_new_clinics()
     resend_waiting_jobs()
     route_changes.delay_on_commit()
+    send_webhooks.delay_on_commit()
     now = timezone.now()
     if not schedule.a_file_is_loading(now):
         for team in schedule.due_teams(now):
@@ -50,3 +52,8 @@ def monitor_if_due() -> None:
 @shared_task(soft_time_limit=8 * MINUTE, time_limit=9 * MINUTE, expires=5 * MINUTE)
 def route_changes() -> None:
     route_arrivals()
+
+
+@shared_task(time_limit=3 * MINUTE, expires=5 * MINUTE)
+def send_webhooks() -> None:
+    send_due()

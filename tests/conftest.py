@@ -5,6 +5,7 @@ import time_machine
 from hypothesis import HealthCheck, settings
 
 from tests.clinic import NOW, Clock
+from tests.partner import partner  # noqa: F401
 
 settings.register_profile(
     "seeded",

@@ -7,6 +7,19 @@ from interventions.admin import (
     rules,
     runs,
     teams,
+    webhook_log,
+    webhooks,
 )
 
-__all__ = ["calling", "clinics", "defaults", "getting_started", "reports", "rules", "runs", "teams"]
+__all__ = [
+    "calling",
+    "clinics",
+    "defaults",
+    "getting_started",
+    "reports",
+    "rules",
+    "runs",
+    "teams",
+    "webhook_log",
+    "webhooks",
+]

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import interventions.models.settings
+import interventions.models.webhooks
 import interventions.scripts
 import scheduling.places
 
@@ -602,6 +603,173 @@ class Migration(migrations.Migration):
             bases=("interventions.team",),
         ),
         migrations.CreateModel(
+            name="WebhookDelivery",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                (
+                    "event",
+                    models.CharField(
+                        choices=[
+                            ("list.ready", "List ready"),
+                            ("list.changed", "List changed"),
+                            ("appointment.confirmed", "Patient confirmed"),
+                            ("appointment.cancellation_requested", "Cancellation requested"),
+                            ("appointment.move_requested", "Move requested"),
+                            ("appointment.answer_withdrawn", "Answer withdrawn"),
+                            ("endpoint.test", "Test"),
+                        ],
+                        max_length=50,
+                        verbose_name="event",
+                    ),
+                ),
+                ("body", models.TextField(verbose_name="body")),
+                ("given_in", models.CharField(blank=True, max_length=100)),
+                ("is_withdrawn", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(db_index=True, verbose_name="happened")),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("delivered", "Delivered"),
+                            ("failed", "Failed"),
+                            ("dropped", "No longer true"),
+                        ],
+                        default="waiting",
+                        max_length=10,
+                        verbose_name="state",
+                    ),
+                ),
+                ("due_at", models.DateTimeField(null=True, verbose_name="next attempt")),
+                ("tries", models.PositiveIntegerField(default=0, verbose_name="attempts")),
+                ("tries_before_resend", models.PositiveIntegerField(default=0)),
+                (
+                    "appointment",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="scheduling.appointment",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "webhook delivery",
+                "verbose_name_plural": "webhook deliveries",
+            },
+        ),
+        migrations.CreateModel(
+            name="WebhookAttempt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("made_at", models.DateTimeField(verbose_name="when")),
+                ("milliseconds", models.PositiveIntegerField(verbose_name="milliseconds")),
+                ("status", models.PositiveSmallIntegerField(null=True, verbose_name="status")),
+                ("problem", models.CharField(blank=True, max_length=500, verbose_name="problem")),
+                (
+                    "delivery",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="attempts",
+                        to="interventions.webhookdelivery",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="WebhookEndpoint",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100, unique=True, verbose_name="name")),
+                (
+                    "url",
+                    models.CharField(
+                        help_text="Such as https://pas.example.org/showup.",
+                        max_length=500,
+                        verbose_name="address",
+                    ),
+                ),
+                ("events", models.JSONField(default=list, verbose_name="events")),
+                (
+                    "is_on",
+                    models.BooleanField(
+                        default=True,
+                        help_text="What happens while it is off is not sent later.",
+                        verbose_name="switched on",
+                    ),
+                ),
+                (
+                    "secret",
+                    models.CharField(
+                        default=interventions.models.webhooks.new_secret,
+                        editable=False,
+                        max_length=100,
+                    ),
+                ),
+                ("secret_version", models.PositiveIntegerField(default=1, editable=False)),
+                ("old_secret", models.CharField(blank=True, editable=False, max_length=100)),
+                ("old_secret_until", models.DateTimeField(editable=False, null=True)),
+                ("failing_since", models.DateTimeField(editable=False, null=True)),
+                ("is_gone", models.BooleanField(default=False, editable=False)),
+                ("claimed_until", models.DateTimeField(editable=False, null=True)),
+                (
+                    "clinics",
+                    models.ManyToManyField(
+                        blank=True,
+                        help_text="Tick none for all of the source's clinics.",
+                        related_name="+",
+                        to="scheduling.clinic",
+                        verbose_name="only these clinics",
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        help_text="It hears only of this source's visits, by this source's ids.",
+                        limit_choices_to={"is_test": False},
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="scheduling.source",
+                        verbose_name="source",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "webhook",
+                "ordering": ["name"],
+            },
+        ),
+        migrations.AddField(
+            model_name="webhookdelivery",
+            name="endpoint",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="deliveries",
+                to="interventions.webhookendpoint",
+                verbose_name="webhook",
+            ),
+        ),
+        migrations.CreateModel(
             name="WorkItem",
             fields=[
                 (
@@ -1156,6 +1324,23 @@ class Migration(migrations.Migration):
                     ("deviation_threshold__range", (0, 1)), ("risk_threshold__range", (0, 1))
                 ),
                 name="clinicrules_has_thresholds_from_0_to_1",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="webhookdelivery",
+            index=models.Index(
+                condition=models.Q(("state", "waiting")), fields=["due_at"], name="webhook_outbox"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="webhookdelivery",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("due_at__isnull", False), ("state", "waiting")),
+                    models.Q(models.Q(("state", "waiting"), _negated=True), ("due_at", None)),
+                    _connector="OR",
+                ),
+                name="waiting_delivery_has_a_due_time",
             ),
         ),
         migrations.AddConstraint(

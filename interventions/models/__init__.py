@@ -13,6 +13,7 @@ from interventions.models.pages import (
 )
 from interventions.models.tallies import Tally, Watermark
 from interventions.models.teams import ClinicRules, Team
+from interventions.models.webhooks import WebhookAttempt, WebhookDelivery, WebhookEndpoint
 
 __all__ = [
     "Answer",
@@ -33,5 +34,8 @@ __all__ = [
     "Tally",
     "Team",
     "Watermark",
+    "WebhookAttempt",
+    "WebhookDelivery",
+    "WebhookEndpoint",
     "WorkItem",
 ]

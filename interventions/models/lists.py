@@ -58,8 +58,7 @@ class Run(models.Model):
         return f"{self.team}, {self.date}"
 
     def count_decisions(self) -> None:
-        patients = {q.value: Count("item", distinct=True, filter=Q(queue=q)) for q in CALL_QUEUES}
-        for name, total in self.decisions.aggregate(scored=Count("pk"), **patients).items():
+        for name, total in self.decisions.totals().items():
             setattr(self, name, total)
 
 
@@ -145,6 +144,13 @@ class WorkItem(models.Model):
         return bool(self.retry_at and self.retry_at > timezone.now())
 
 
+class DecisionQuerySet(models.QuerySet["Decision"]):
+    def totals(self) -> dict[str, int]:
+        """The visits `scored`, and the patients in each call queue."""
+        patients = {q.value: Count("item", distinct=True, filter=Q(queue=q)) for q in CALL_QUEUES}
+        return self.aggregate(scored=Count("pk"), **patients)
+
+
 class Decision(models.Model):
     """What a run did with one appointment, and why."""
 
@@ -155,6 +161,8 @@ class Decision(models.Model):
     reason = models.CharField(_("why"), max_length=20, choices=Reason)
     # In the standard queue, only a visit that lost its place during the day has one.
     item = models.ForeignKey(WorkItem, models.CASCADE, null=True, related_name="decisions")
+
+    objects = DecisionQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("decision")

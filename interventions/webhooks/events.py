@@ -1,0 +1,94 @@
+"""What each event says, and to whom. Only the source's own ids: never a name or a number."""
+
+import json
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Model, Q
+
+from interventions.models import Answer, FollowUp, Run, WebhookDelivery, WebhookEndpoint
+from interventions.models.webhooks import Event
+from interventions.webhooks.outbox import enqueue
+from scheduling.audit import key_of
+from scheduling.models import Appointment, ClinicCode
+from scheduling.statuses import Status
+
+# A source may act on a request at once, so a caller gets this long to undo a slip.
+TIME_TO_UNDO = timedelta(minutes=2)
+ANSWERS: dict[str, tuple[Event, timedelta]] = {
+    Answer.Kind.CONFIRMED: (Event.CONFIRMED, timedelta(0)),
+    Answer.Kind.CANCEL: (Event.CANCEL, TIME_TO_UNDO),
+    Answer.Kind.MOVE: (Event.MOVE, TIME_TO_UNDO),
+}
+
+
+def announce_list(run: Run, event: Event, changed: list[int] | None = None) -> None:
+    """Gives counts alone, because who may be called can change before the message arrives.
+
+    With `changed`, only those who may hear of one of those appointments are told.
+    """
+    if run.is_replay or run.team.is_shadow:
+        return
+    for endpoint in _listening(event):
+        codes = ClinicCode.objects.filter(source=endpoint.source_id, clinic__rules__team=run.team)
+        if clinics := list(endpoint.clinics.all()):
+            codes = codes.filter(clinic__in=clinics)
+        theirs = run.decisions.filter(
+            appointment__source=endpoint.source_id, appointment__clinic__in=codes.values("clinic")
+        )
+        if (codes if changed is None else theirs.filter(appointment__in=changed)).exists():
+            data = {
+                "team_id": run.team_id,
+                "date": str(run.date),
+                "list_day": str(run.list_day),
+                "clinics": sorted(codes.values_list("code", flat=True)),
+                **theirs.totals(),
+            }
+            enqueue(endpoint, event, data)
+
+
+def announce_answer(visit: Appointment, kind: str, given_in: Model) -> None:
+    """`kind` is an `Answer.Kind`. Call it in the transaction that records the answer."""
+    if visit.status != Status.BOOKED:
+        return
+    event, wait = ANSWERS[kind]
+    covers_it = Q(source=visit.source_id) & (Q(clinics=None) | Q(clinics=visit.clinic_id))
+    for endpoint in _listening(event, covers_it):
+        enqueue(endpoint, event, _about(visit), wait, appointment=visit, given_in=key_of(given_in))
+
+
+def withdraw_answer(visit: Appointment, given_in: Model) -> None:
+    """Stops what has not gone yet, and tells whoever may have heard."""
+    said = WebhookDelivery.objects.filter(
+        appointment=visit, given_in=key_of(given_in), is_withdrawn=False
+    )
+    for message in said.select_for_update(no_key=True):
+        if message.tries:
+            data = json.loads(message.body)["data"]
+            data |= {"withdrawn_id": message.message_id, "withdrawn_type": message.event}
+            enqueue(message.endpoint, Event.WITHDRAWN, data, appointment=visit)
+    said.waiting().end_as(WebhookDelivery.State.DROPPED)
+    said.update(is_withdrawn=True)
+
+
+def restate_request(request: FollowUp, *, stands: bool) -> None:
+    """For a follow-up that has just been dropped, or brought back."""
+    if not request.appointment:
+        return
+    if stands:
+        announce_answer(request.appointment, request.kind, request.intervention)
+    else:
+        withdraw_answer(request.appointment, request.intervention)
+
+
+def _listening(event: Event, *conditions: Q) -> list[WebhookEndpoint]:
+    endpoints = WebhookEndpoint.objects.filter(*conditions, is_on=True)
+    return [endpoint for endpoint in endpoints if event in endpoint.events]
+
+
+def _about(visit: Appointment) -> dict[str, Any]:
+    return {
+        "appointment_id": visit.external_id,
+        "patient_id": visit.patient.external_id if visit.patient.has_own_id else None,
+        "start": (visit.local(visit.start) if visit.start else visit.day).isoformat(),
+    }
