@@ -5,6 +5,7 @@ import resource
 import time
 from collections.abc import Callable
 from datetime import timedelta
+from functools import partial
 from itertools import count
 
 import django
@@ -21,7 +22,7 @@ from django.utils import timezone
 from import_export.fields import Field
 from import_export.resources import modelresource_factory
 
-from interventions.models import WorkItem
+from interventions.models import Run, Team, WorkItem
 from risk.features import compute_features
 from risk.history import DIARY_ORDER
 from risk.labels import SLOT_LOST
@@ -29,7 +30,7 @@ from risk.learning.examples import calendar_days, scoring_moments
 from risk.loading import load_everything
 from scheduling import bulk
 from scheduling.api_keys import issue_key
-from scheduling.models import Appointment, Clinic, Source
+from scheduling.models import Appointment, Clinic, Patient, Source
 
 ROWS_FOR_COMPARISON = 20_000
 
@@ -79,6 +80,34 @@ def requests() -> None:
         print(f"{title}: median {median:.0f} ms, p95 {p95:.0f} ms", flush=True)
 
 
+def arrivals() -> None:
+    """From posting a booking for a patient with a past until they are on the largest list."""
+    run = Run.objects.latest("scored")
+    Team.objects.filter(pk=run.team_id).update(outreach_capacity=1000)
+    run.team.rules.update(risk_threshold=0)
+    key = {"Authorization": f"Bearer {issue_key(Source.objects.get(), 'y', by='benchmark')[1]}"}
+    clinic = run.team.clinics()[0]
+    known = Patient.objects.filter(appointments__clinic=clinic, work_items=None, deceased=None)
+    patients = known.exclude(do_not_contact=True).values_list("external_id", flat=True).distinct()
+    booking = {"clinic": clinic.name, "status": "booked", "start": f"{run.last_day} 10:00"}
+    booking["booked_at"] = str(run.date - timedelta(30))
+
+    def arrive(ids: list[str]) -> None:
+        records = [{**booking, "appointment_id": f"y{id}", "patient_id": id} for id in ids]
+        decided = run.decisions.count() + len(ids)
+        Client().post(
+            "/api/v1/appointments/", records, "application/json", secure=True, headers=key
+        )
+        while run.decisions.count() < decided:
+            time.sleep(0.02)
+
+    ids = list(patients[:521])
+    arrive(ids[:1])
+    median, p95 = np.quantile([seconds(partial(arrive, [id])) for id in ids[1:21]], [0.5, 0.95])
+    print(f"1 arrival on a run of {run.scored}: median {median:.2f} s, p95 {p95:.2f} s")
+    print(f"{len(ids[21:])} arrivals at once: {seconds(partial(arrive, ids[21:])):.2f} s")
+
+
 def features() -> None:
     nine = [
         "id",
@@ -122,5 +151,6 @@ def django_import_export() -> None:
 
 if __name__ == "__main__":
     requests()
+    arrivals()
     features()
     django_import_export()

@@ -49,8 +49,9 @@ class EndpointAdmin(SystemWideAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         is_waiting = Q(deliveries__state=WebhookDelivery.State.WAITING)
-        endpoints: QuerySet = super().get_queryset(request)
-        return endpoints.annotate(waiting=Count("deliveries", filter=is_waiting))
+        waiting = Count("deliveries", filter=is_waiting)
+        endpoints: QuerySet = super().get_queryset(request).annotate(waiting=waiting)
+        return endpoints
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return ["source"] if obj else []

@@ -1,25 +1,31 @@
+import json
 import threading
 
 import pytest
 from django.db import transaction
+from django.db.models import Count
 
 from interventions import arrivals, nightly, revising
 from interventions.arrivals import route_arrivals
+from interventions.assessing import score
 from interventions.calls import Call, record_call
 from interventions.claims import CannotCall, claim
 from interventions.list_changes import add_to_list, remove_from_list
 from interventions.models import Decision, Run, WorkItem
 from interventions.tasks import tick
+from risk.loading import load_for_scoring
 from risk.models import Score
+from risk.scoring import Scorer
 from scheduling.chores import wait_for_chores
 from scheduling.ingest import pipeline
-from scheduling.models import Batch, DiaryChange, EngagementEvent, Source
+from scheduling.models import Batch, Clinic, DiaryChange, EngagementEvent, Patient, Source
 from tests.clinic import (
     TODAY,
     appointment,
     command,
     decisions,
     listed,
+    load_simulated,
     night,
     past_visits,
     patient,
@@ -59,6 +65,27 @@ def test_a_booking_by_any_route_is_scored_and_listed(channel):
     assert (listed(run), decisions(run)["p2"]) == (["p2", "p1"], "at_risk")
     assert appointment("p2").events.filter(kind=EngagementEvent.Kind.LISTED).exists()
     assert not DiaryChange.objects.exists()
+
+
+def test_an_arrival_gets_the_score_that_a_whole_night_would_give():
+    load_simulated(appointments=1500, clinics=1)
+    clinic = Clinic.objects.get()
+    run = night(clinic.name)
+    regulars = Patient.objects.annotate(n=Count("appointments")).order_by("-n", "pk")[:5]
+    rows = [visit(f"new{p.pk}", p.external_id, FRIDAY, clinic=clinic.name) for p in regulars]
+    arrive(*rows, source=Source.objects.get().name, zone=None)
+    scores = Score.objects.filter(scored_at__gt=run.moment)
+    due = [clinic.pk], run.first_day, run.last_day, scores[0].scored_at
+    scorer = Scorer.at(due[-1], run.date, is_replay=False)
+    history = load_for_scoring(scorer.policy, *due)
+    everyone, features = score(history, history.awaited_between(*due), scorer)
+    assert len(everyone) > len(scores) == 5
+    for stored in scores:
+        row = everyone["appointment"].index_of(stored.appointment_id)
+        assert stored.features == pytest.approx(json.loads(features[row].write_json())[0])
+        assert (stored.risk, stored.baseline) == pytest.approx(
+            everyone["risk", "baseline"].row(row)
+        )
 
 
 def test_the_nights_rules_apply():
