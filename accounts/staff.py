@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from axes.utils import reset as forget_failed_logins
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import Group, Permission, User
 from django.db import transaction
 from django.utils.translation import gettext as _
 
@@ -12,6 +12,8 @@ from interventions.models import WorkItem
 from scheduling import audit
 from scheduling.audit import Action
 from scheduling.models import Clinic
+
+EVERY_CLINIC = "see_every_clinic"
 
 
 class NotAllowed(Exception):
@@ -42,7 +44,9 @@ def take_charge_of(colleague: User, *, by: User) -> User:
 
 
 @transaction.atomic
-def admit(user: User, roles: Iterable[Group], clinics: Iterable[Clinic]) -> None:
+def admit(
+    user: User, roles: Iterable[Group], clinics: Iterable[Clinic] = (), every_clinic: bool = False
+) -> None:
     """A new account has no password until its owner follows a link."""
     if not user.pk:
         user.is_staff = True
@@ -50,6 +54,13 @@ def admit(user: User, roles: Iterable[Group], clinics: Iterable[Clinic]) -> None
     user.save()
     user.groups.set(roles)
     user.clinics.set(clinics)
+    grant_or_revoke = user.user_permissions.add if every_clinic else user.user_permissions.remove
+    grant_or_revoke(Permission.objects.get(codename=EVERY_CLINIC))
+
+
+def has_every_clinic(user: User) -> bool:
+    """In their own right, and not through a role."""
+    return any(permission.codename == EVERY_CLINIC for permission in user.user_permissions.all())
 
 
 @transaction.atomic

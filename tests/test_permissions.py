@@ -139,6 +139,7 @@ TABLE = {
     "admin:password_change": get(STAFF),
     "admin:password_change_done": get(STAFF),
     "admin:app_list": get(STAFF, "interventions"),
+    "admin:view_on_site": get(STAFF, "1", "1"),
     "admin:autocomplete": get(NOBODY),
     "change_password": get(STAFF),
     "two_factor": get(STAFF),
@@ -198,7 +199,7 @@ def clinic_at_work(clinic, name):
     command("nightly")
     caller, item = staff(f"{clinic} caller", clinics=[clinic]), WorkItem.objects.latest("pk")
     claim(item, by=caller)
-    answers = {appointment(name): "cancelled"}
+    answers = {appointment(name): "cancel"}
     record_call(item, Call("reached", answers), by=caller)
     return {label: pk for label, pk in newest_rows().items() if pk != before[label]}
 
@@ -236,7 +237,7 @@ def test_a_role_opens_its_routes_and_no_others_and_sees_its_own_clinic_alone(rol
         if (answer.status_code != 403) != (role in rule.who.split()):
             wrong.append((name, rule.method, answer.status_code))
         wrong += [(name, word) for word in hidden if word in answer.body]
-    assert wrong == []
+    assert not wrong, "\n".join(map(str, wrong))
 
 
 def test_another_clinics_rows_are_not_found_by_their_ids(north):

@@ -27,14 +27,15 @@ admin.site.unregister([User, Group, StaticDevice, TOTPDevice])
 class StaffAdmin(SystemWideAdmin):
     form = StaffForm
     change_form_template = "accounts/staff.html"
-    fields = ["first_name", "last_name", "username", "email", "roles", "works_at"]
+    fields = ["first_name", "last_name", "username", "email", "roles", "every_clinic", "works_at"]
     list_display = ["name", "roles", "works_at", "status", "two_factor", "last_login"]
     list_filter = [StandingFilter, "groups", "clinics"]
     search_fields = ["username", "first_name", "last_name", "email"]
     ordering = ["-is_active", "first_name", "username"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
-        return with_standing(super().get_queryset(request)).prefetch_related("groups", "clinics")
+        users = with_standing(super().get_queryset(request))
+        return users.prefetch_related("groups", "clinics", "user_permissions")
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
         return ["username"] if obj else []
@@ -51,9 +52,14 @@ class StaffAdmin(SystemWideAdmin):
     def roles(self, user: User) -> Any:
         return _("Superuser") if user.is_superuser else ", ".join(map(str, user.groups.all()))
 
+    @admin.display(description=_("every clinic"), boolean=True)
+    def every_clinic(self, user: User) -> bool:
+        is_administrator = any(role.name == ADMINISTRATOR for role in user.groups.all())
+        return user.is_superuser or is_administrator or staff.has_every_clinic(user)
+
     @admin.display(description=_("clinics"))
     def works_at(self, user: User) -> Any:
-        if user.is_superuser or any(role.name == ADMINISTRATOR for role in user.groups.all()):
+        if self.every_clinic(user):
             return _("All")
         clinics = user.clinics.all()
         return ", ".join(map(str, clinics)) if len(clinics) < 3 else _("%d clinics") % len(clinics)
@@ -74,6 +80,7 @@ class StaffAdmin(SystemWideAdmin):
             context["status"] = self.status(user)
             context["why_not"] = staff.why_not_managed(user, request.user)
             context["steps"] = {key: step for key, step in STEPS.items() if step.applies_to(user)}
+        context["show_save_and_continue"] = context["show_save_and_add_another"] = False
         context["title"] = self.name(user) if user else _("Invite a colleague")
         return super().render_change_form(request, context, **options)
 
@@ -83,7 +90,8 @@ class StaffAdmin(SystemWideAdmin):
             obj = self.take_charge_of(obj, request)
             for name in ("first_name", "last_name", "email"):
                 setattr(obj, name, form.cleaned_data[name])
-        staff.admit(obj, form.cleaned_data["roles"], form.cleaned_data["works_at"])
+        given = form.cleaned_data
+        staff.admit(obj, given["roles"], given["works_at"], given["every_clinic"])
 
     def response_add(self, request: HttpRequest, obj: User, *args: Any, **kw: Any) -> HttpResponse:
         return self.hand_over_link(request, obj)

@@ -104,6 +104,14 @@ def test_a_new_role_applies_at_once_and_the_form_can_set_nothing_else(administra
     assert browser.get(LIST).status_code == 403
 
 
+def test_an_analyst_of_every_clinic_sees_the_models_and_still_no_patient(administrator, caller):
+    browser, models = log_in(), "/admin/risk/riskmodel/"
+    submit(administrator, page_of(caller), roles=role(ANALYST), every_clinic="on", works_at=[])
+    assert [browser.get(url).status_code for url in (models, LIST)] == [200, 403]
+    submit(administrator, page_of(caller), every_clinic=[], works_at=Clinic.objects.get().pk)
+    assert browser.get(models).status_code == 403
+
+
 def test_a_password_reset_ends_sessions_but_leaves_two_factor_on(administrator, caller):
     browser = log_in()
     set_up_two_factor(browser)

@@ -36,7 +36,7 @@ class Command(ShowupCommand):
             user.full_clean(exclude=["password"])
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from None
-        staff.admit(user, Group.objects.filter(name=ADMINISTRATOR), clinics=[])
+        staff.admit(user, Group.objects.filter(name=ADMINISTRATOR))
         staff.log(user, "Invited as administrator", by=self.actor)
         return user
 
