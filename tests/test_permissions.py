@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pytest
 from django.apps import apps
+from django.contrib import admin
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
@@ -117,8 +118,8 @@ TABLE = {
     **usual("interventions.run", READERS),
     **usual("interventions.decision", ADMIN),
     **usual(VISIT, DESK, add=MANAGERS, change=DESK, history=ADMIN),
-    **usual(PATIENT, MANAGERS, change=MANAGERS, history=ADMIN),
-    **usual("scheduling.patientmerge", ADMIN, add=ADMIN),
+    **usual(PATIENT, MANAGERS, history=ADMIN),
+    **usual("scheduling.patientmerge", ADMIN, add=ADMIN, change=ADMIN),
     **usual("scheduling.specialty", ADMIN, add=ADMIN, change=ADMIN),
     **usual("scheduling.source", ADMIN, add=ADMIN, change=ADMIN),
     **usual("scheduling.apikey", ADMIN, add=ADMIN),
@@ -128,7 +129,7 @@ TABLE = {
         "scheduling.auditentry", changelist=get(ADMIN), change=get(ADMIN, "scheduling.auditentry")
     ),
     **usual("risk.policychoice", f"analyst {ADMIN}", add=ADMIN),
-    **usual("risk.riskmodel", ADMIN),
+    **usual("risk.riskmodel", ADMIN, change=ADMIN),
     **usual("risk.training", ADMIN),
     **usual("risk.alert", ADMIN),
     **usual("auth.user", ADMIN, add=ADMIN, change=ADMIN),
@@ -145,6 +146,15 @@ TABLE = {
     "two_factor": get(STAFF),
     "set_up_two_factor": get(STAFF),
     "enter_code": get(STAFF),
+}
+# What can be done to the ticked rows of a list.
+ACTIONS = {
+    "scheduling.patient:allow_calls": MANAGERS,
+    "scheduling.patient:mark_living": MANAGERS,
+    "scheduling.patientmerge:undo": ADMIN,
+    "scheduling.clinic:put_in_one_team": ADMIN,
+    "scheduling.clinic:merge": ADMIN,
+    "scheduling.apikey:revoke": ADMIN,
 }
 # Tested in tests/accounts.
 BEFORE_LOGIN = {
@@ -229,9 +239,9 @@ def ask(browser, name, rule, rows):
 
 @pytest.mark.parametrize("role", ROLES)
 def test_a_role_opens_its_routes_and_no_others_and_sees_its_own_clinic_alone(role, north):
-    clinic_at_work("Southgate", "Southern")
+    clinic_at_work("Yonder clinic", "Yonderby")
     browser, wrong = browser_of(staff(role, ROLES[role])), []
-    hidden = {"admin": [], "analyst": ["South", "Ashwick", "7946"]}.get(role, ["South"])
+    hidden = {"admin": [], "analyst": ["Yonder", "Ashwick", "7946"]}.get(role, ["Yonder"])
     for name, rule in RULES:
         answer = ask(browser, name, rule, north)
         if (answer.status_code != 403) != (role in rule.who.split()):
@@ -240,15 +250,28 @@ def test_a_role_opens_its_routes_and_no_others_and_sees_its_own_clinic_alone(rol
     assert not wrong, "\n".join(map(str, wrong))
 
 
+@pytest.mark.parametrize("role", ROLES)
+def test_a_role_has_its_actions_and_no_others(role, db, rf):
+    request = rf.get("/")
+    request.user = staff(role, ROLES[role])
+    offered = {
+        f"{model._meta.label_lower}:{action}"
+        for model, pages in admin.site._registry.items()
+        if pages.has_view_permission(request)
+        for action in pages.get_actions(request)
+    }
+    assert offered == {action for action, who in ACTIONS.items() if role in who.split()}
+
+
 def test_another_clinics_rows_are_not_found_by_their_ids(north):
-    south = clinic_at_work("Southgate", "Southern")
+    south = clinic_at_work("Yonder clinic", "Yonderby")
     browser, tried = browser_of(staff("supervisor", roles.SUPERVISOR)), {}
     for name, rule in RULES:
         if "supervisor" in rule.who and south.keys() & set(rule.args):
             answer = ask(browser, name, rule, south)
             # Django's own pages say so on the way back to the start.
             is_not_found = answer.status_code == 404 or answer.get("Location") == "/admin/"
-            tried[name, rule.method] = is_not_found and "South" not in answer.body
+            tried[name, rule.method] = is_not_found and "Yonder" not in answer.body
     assert len(tried) > 25
     assert [route for route, is_kept_out in tried.items() if not is_kept_out] == []
 
