@@ -1,6 +1,7 @@
 """Records how a call went, and undoes that."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from uuid import UUID, uuid4
@@ -44,26 +45,19 @@ class Call:
 
 
 def record_call(item: WorkItem, call: Call, *, by: AbstractBaseUser) -> Intervention:
-    """A call that outlasted its claim is still recorded, unless someone else has taken over.
-
-    A wish not to be called again stands even then.
-    """
+    """A call that outlasted its claim is still recorded, unless someone else has taken over."""
     if item.state == State.REPLAY:
         raise CannotCall(_("This list is a replay, so nobody on it is called."))
-    try:
+    with _keeping_opt_out(item.patient, call, by):
         return _record_attempt(item, call, by)
-    except CannotCall:
-        if call.do_not_call_again:
-            opt_out(item.patient, by=by.get_username())
-        raise
 
 
-@transaction.atomic
 def record_unlisted_call(
     patient: Patient, clinics: Collection[Clinic], call: Call, *, by: AbstractBaseUser
 ) -> Intervention:
     """For a patient who is on no list."""
-    return _record(patient, clinics, call, by)
+    with _keeping_opt_out(patient, call, by), transaction.atomic():
+        return _record(patient, clinics, call, by)
 
 
 def undoable_call(by: AbstractBaseUser) -> Intervention | None:
@@ -105,6 +99,17 @@ def undo_call(call: Intervention, *, by: AbstractBaseUser) -> None:
     audit.record(
         audit.Action.DELETED, "Call", by=by.get_username(), patients=[call.patient_id], subject=call
     )
+
+
+@contextmanager
+def _keeping_opt_out(patient: Patient, call: Call, by: AbstractBaseUser) -> Iterator[None]:
+    """A wish not to be called again stands even if the rest of the call is refused."""
+    try:
+        yield
+    except CannotCall:
+        if call.do_not_call_again:
+            opt_out(patient, by=by.get_username())
+        raise
 
 
 @transaction.atomic
@@ -220,8 +225,27 @@ def _reopen(item: WorkItem) -> None:
 
 
 def _refuse_repeat(call: Call) -> None:
-    if Intervention.objects.filter(key=call.key).exists():
+    if not (saved := Intervention.objects.filter(key=call.key).first()):
+        return
+    if saved.undone_at:
+        raise CannotCall(_("The call saved from this page was undone. Open the patient again."))
+    if _says_the_same(saved, call):
         raise AlreadyRecorded
+    # The back button brings the form back with its old key.
+    raise CannotCall(
+        _("This call is saved already, with other details. Undo it if you need to change them.")
+    )
+
+
+def _says_the_same(saved: Intervention, call: Call) -> bool:
+    opted_out = OptOut.objects.filter(patient=saved.patient_id, known_from=saved.made_at)
+    return (
+        (saved.result, saved.call_back_at, saved.note)
+        == (call.result, call.call_back_at, call.note)
+        and {answer.appointment: answer.kind for answer in saved.answers.all()} == call.answers
+        and dict(saved.barriers.values_list("kind", "help")) == call.barriers
+        and opted_out.exists() == call.do_not_call_again
+    )
 
 
 def _lock(patient: Patient) -> Patient:

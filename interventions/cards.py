@@ -20,7 +20,7 @@ from interventions.worklists import Entry, entry_for
 from risk.reasons import Explanation, explain
 from scheduling.clock import local_date
 from scheduling.models import Appointment, Clinic, Patient
-from scheduling.statuses import Status
+from scheduling.statuses import ABSENT, Status
 
 RECENT_VISITS = 10
 
@@ -82,6 +82,12 @@ class Card:
             or self._visits.latest("day")
         )
         return visit.clinic
+
+    @cached_property
+    def miss(self) -> Appointment | None:
+        """The one that a call to rebook is about."""
+        missed = self._visits.filter(clinic=self.about, status__in=ABSENT)
+        return missed.order_by("day", "start").last() if self.about else None
 
     @cached_property
     def today(self) -> date:

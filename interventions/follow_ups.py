@@ -11,8 +11,15 @@ from scheduling import audit
 DROPPED = FollowUp.Closure.DROPPED
 
 
-def close(follow_up: FollowUp, closed_as: str, *, by: AbstractBaseUser) -> None:
-    _set(follow_up, by, closed_as=closed_as, closed_at=timezone.now(), closed_by=by)
+@transaction.atomic
+def close(follow_up: FollowUp, closed_as: str, *, by: AbstractBaseUser) -> bool:
+    """False if it was closed meanwhile, as a later call with the patient can do."""
+    held = FollowUp.objects.select_for_update(no_key=True).get(pk=follow_up.pk)
+    if held.closed_at and not FollowUp.objects.filter(pk=held.pk).open().exists():
+        # A double click has got what it asked for.
+        return (held.closed_as, held.closed_by_id) == (closed_as, by.pk)
+    _set(held, by, closed_as=closed_as, closed_at=timezone.now(), closed_by=by)
+    return True
 
 
 def reopen(follow_up: FollowUp, *, by: AbstractBaseUser) -> None:

@@ -71,8 +71,11 @@ class Entry:
         """Work already done stays in view, unless the patient has died."""
         if self.item.state == State.REMOVED:
             return False
-        has_died = any(visit.exclusion == Reason.DECEASED for visit in self.visits)
-        return bool(self.to_call_about) or (self.is_done and not has_died)
+        return bool(self.to_call_about) or (self.is_done and not self.has_died)
+
+    @property
+    def has_died(self) -> bool:
+        return any(visit.exclusion == Reason.DECEASED for visit in self.visits)
 
     @property
     def is_no_longer_booked(self) -> bool:
@@ -105,15 +108,24 @@ class Entry:
 
 def entries_of(run: Run, among: QuerySet[WorkItem] | None = None) -> list[Entry]:
     """Highest priority first. A visit that stopped being eligible has already left."""
-    ids = {*run.decisions.exclude(item=None).values_list("item", flat=True)}
-    ids.update(run.items.values_list("pk", flat=True))
-    items = (WorkItem.objects.all() if among is None else among).filter(pk__in=ids)
-    shown = [entry for entry in _entries(run, items) if entry.is_shown]
-    return sorted(shown, key=lambda entry: (entry.priority, -entry.item.pk), reverse=True)
+    return [entry for entry in _ranked(run, among) if entry.is_shown]
+
+
+def everyone_listed_by(run: Run, among: QuerySet[WorkItem]) -> list[Entry]:
+    """For looking back at a list whose day is over."""
+    return [entry for entry in _ranked(run, among) if not entry.has_died]
 
 
 def entry_for(item: WorkItem) -> Entry:
     return _entries(item.run, WorkItem.objects.filter(pk=item.pk))[0]
+
+
+def _ranked(run: Run, among: QuerySet[WorkItem] | None) -> list[Entry]:
+    ids = {*run.decisions.exclude(item=None).values_list("item", flat=True)}
+    ids.update(run.items.values_list("pk", flat=True))
+    items = (WorkItem.objects.all() if among is None else among).filter(pk__in=ids)
+    entries = [entry for entry in _entries(run, items) if entry.visits]
+    return sorted(entries, key=lambda entry: (entry.priority, -entry.item.pk), reverse=True)
 
 
 def _entries(run: Run, wanted: QuerySet[WorkItem]) -> list[Entry]:

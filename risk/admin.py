@@ -11,31 +11,21 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from risk.models import Alert, Checkup, PolicyChoice, RiskModel, Training
+from risk.policy_page import policy_page
 from risk.reports import model_report
 from risk.training import reinstate, roll_back
-from scheduling.admin.base import ReadOnly, ShowupAdmin, SystemWideAdmin, actor, admin_page
+from scheduling.admin.base import PageAdmin, ReadOnly, SystemWideAdmin, actor, admin_page, tag
 
 
 @admin.register(PolicyChoice)
-class PolicyChoiceAdmin(ShowupAdmin):
-    list_display = ["policy", "chosen_at", "chosen_by"]
-    list_display_links = None
-    list_before_template = "risk/policy_in_force.html"
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        return super().changelist_view(request, {"policy": PolicyChoice.in_force()})
-
-    def save_model(self, request: HttpRequest, obj: PolicyChoice, form: Any, change: bool) -> None:
-        obj.chosen_by = actor(request)
-        obj.save()
+class PolicyChoiceAdmin(PageAdmin):
+    pages = [("", policy_page, "changelist")]
 
 
 @admin.register(RiskModel)
 class RiskModelAdmin(ReadOnly, SystemWideAdmin):
     list_display = ["__str__", "kind", "standing", "last_day", "trained_at"]
+    when_empty = _("Until one is trained, lists go by each patient's past misses.")
 
     def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).defer("stored_predictor", "evidence")
@@ -43,7 +33,7 @@ class RiskModelAdmin(ReadOnly, SystemWideAdmin):
     @admin.display(description=_("status"))
     def standing(self, model: RiskModel) -> str:
         is_in_use = model == RiskModel.objects.in_use_at(timezone.now())
-        return str(_("In use")) if is_in_use else model.get_status_display()
+        return tag(_("In use"), "good") if is_in_use else tag(model.get_status_display())
 
     def change_view(
         self, request: HttpRequest, object_id: str, *args: Any, **kw: Any
@@ -83,6 +73,7 @@ class RiskModelAdmin(ReadOnly, SystemWideAdmin):
 @admin.register(Training)
 class TrainingAdmin(ReadOnly, SystemWideAdmin):
     list_display = ["started_at", "started_by", "finished_at", "model", "note"]
+    when_empty = _("Each attempt to train a model is kept here, with how it ended.")
     list_display_links = None
 
 

@@ -9,7 +9,7 @@ from scheduling.clock import local_date
 from scheduling.ingest import Delivery, ingest
 from scheduling.ingest.records import rows_from_records
 from scheduling.models import Appointment, Batch, Source
-from scheduling.statuses import ABSENT, BOOKED, Status
+from scheduling.statuses import ABSENT, CAME, Status
 
 
 class CannotMark(Exception):
@@ -25,11 +25,8 @@ def mark(visit: Appointment, status: str, *, was: str, by: str) -> None:
         return
     if visit.status != was or not visit.is_current:
         raise CannotMark(_("This visit changed after the page was opened. Check it again."))
-    now = timezone.now()
-    if status != BOOKED and visit.day > local_date(now, visit.clinic.timezone):
-        raise CannotMark(_("This appointment's day has not come yet."))
-    if status in ABSENT and visit.start and visit.start > now:
-        raise CannotMark(_("This appointment's time has not come yet."))
+    if reason := too_early_for(status, visit):
+        raise CannotMark(reason)
 
     rows = rows_from_records([{"appointment_id": visit.external_id, "status": status}])
     receipt = ingest(Delivery(rows, visit.source.name, Batch.Channel.ADMIN, by))
@@ -44,3 +41,12 @@ def mark(visit: Appointment, status: str, *, was: str, by: str) -> None:
         subject=visit,
         changes={"outcome": (Status(was).label, Status(status).label)},
     )
+
+
+def too_early_for(status: str, visit: Appointment) -> str | None:
+    now = timezone.now()
+    if status in (*CAME, *ABSENT) and visit.day > local_date(now, visit.clinic.timezone):
+        return _("This appointment's day has not come yet.")
+    if status in ABSENT and visit.start and visit.start > now:
+        return _("This appointment's time has not come yet.")
+    return None

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from interventions.admin.settings import SHARED_TEAM, SettingsAdmin, link_to, with_sight_of_team
 from interventions.models import ClinicRules, Defaults
-from interventions.setup import needs_setting_up
+from interventions.setup import starts_with_set_up
 from interventions.setup.merge_page import merge_page
 from interventions.teams import adopt
 from scheduling.admin.clinics import BaseClinicAdmin
@@ -41,7 +41,7 @@ class ClinicAdmin(SettingsAdmin, BaseClinicAdmin):
             adopt(obj)
 
     def response_post_save_add(self, request: HttpRequest, obj: Clinic) -> Any:
-        if needs_setting_up() and request.user.has_perm("interventions.view_gettingstarted"):
+        if starts_with_set_up(request.user):
             return redirect("admin:interventions_gettingstarted_changelist")
         return super().response_post_save_add(request, obj)
 

@@ -21,6 +21,7 @@ class ClinicRulesAdmin(PreviewedAdmin):
     form = ClinicRulesForm
     list_display = ["clinic", "called_by", "outreach_from", "investigate_from", "scripts"]
     list_select_related = ["clinic", "team"]
+    when_empty = _("Each clinic gets its own, copied from the defaults.")
     search_fields = ["clinic__name"]
     fieldsets = [
         WHO_TO_CALL,

@@ -3,17 +3,21 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.formats import date_format
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from interventions.models import Decision, Run, Team
+from risk.reasons import explain
 from scheduling.admin.base import (
     ReadOnly,
     ShowupAdmin,
     SystemWideAdmin,
     Uncounted,
     VisibleClinicFilter,
+    tag,
 )
+from scheduling.templatetags.showup import percent
 
 
 class VisibleTeamFilter(admin.RelatedFieldListFilter):
@@ -29,6 +33,7 @@ class RunAdmin(ReadOnly, ShowupAdmin):
     list_display = ["team", "date", "state", "model", "scored", "outreach", "investigate"]
     list_display_links = None
     list_filter = ["is_replay", ("team", VisibleTeamFilter)]
+    when_empty = _("Each night, a run scores a team's visits and fills its list.")
     ordering = ["-date", "team__name"]
 
     def get_queryset(self, request: HttpRequest) -> Any:
@@ -48,12 +53,12 @@ class RunAdmin(ReadOnly, ShowupAdmin):
     @admin.display(description=_("state"))
     def state(self, run: Run) -> str:
         if run.error:
-            return _("Failed: %s") % run.error
+            return tag(_("Failed: %s") % run.error, "bad")
         if not run.published_at:
-            return str(_("Not finished"))
+            return tag(_("Not finished"), "warn")
         if run.nights_missed:
-            return _("Done. Nights missed before it: %d") % run.nights_missed
-        return str(_("Replay") if run.is_replay else _("Done"))
+            return tag(_("Done. Nights missed before it: %d") % run.nights_missed, "warn")
+        return tag(_("Replay")) if run.is_replay else tag(_("Done"), "good")
 
     @admin.display(description=_("list"))
     def worklist(self, run: Run) -> str:
@@ -71,12 +76,33 @@ def _link(model: str, **query: Any) -> str:
 
 @admin.register(Decision)
 class DecisionAdmin(ReadOnly, Uncounted, SystemWideAdmin):
-    list_display = ["appointment", "when", "run", "score", "queue", "reason"]
-    list_display_links = None
+    list_display = ["visit_id", "when", "night", "risk", "queue", "reason"]
+    fields = ["visit_id", "when", "night", "queue", "reason", "risk", "usual", "because"]
+    when_empty = _("Each night records what it did with every visit, and why.")
     list_filter = ["queue", "reason", ("appointment__clinic", VisibleClinicFilter)]
-    list_select_related = ["appointment__clinic", "run__team", "score"]
+    list_select_related = ["appointment__clinic", "run", "score"]
     search_fields = ["appointment__external_id__exact", "appointment__patient__external_id__exact"]
     search_help_text = _("Appointment id or patient id")
+
+    @admin.display(description=_("appointment"))
+    def visit_id(self, decision: Decision) -> str:
+        return decision.appointment.external_id
+
+    @admin.display(description=_("night"))
+    def night(self, decision: Decision) -> str:
+        return date_format(decision.run.date, "D j M Y")
+
+    @admin.display(description=_("risk"))
+    def risk(self, decision: Decision) -> str:
+        return percent(decision.score.risk)
+
+    @admin.display(description=_("usual for this patient"))
+    def usual(self, decision: Decision) -> str:
+        return percent(decision.score.baseline)
+
+    @admin.display(description=_("what raised the risk"))
+    def because(self, decision: Decision) -> str:
+        return "\n".join(explain([decision.score])[decision.score_id].reasons) or "-"
 
     @admin.display(description=_("visit"))
     def when(self, decision: Decision) -> str:

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from interventions.admin.settings import TEAM_FIELDSETS, PreviewedAdmin, link_to
 from interventions.models import ClinicRules, Team
 from interventions.setup.grouping import group_clinics
+from scheduling.admin.base import tag
 
 CLINICS_NAMED = 4
 
@@ -84,5 +85,4 @@ class TeamAdmin(PreviewedAdmin):
 
     @admin.display(description=_("mode"), ordering="is_shadow")
     def mode(self, team: Team) -> str:
-        tone, text = ("warn", _("Shadow")) if team.is_shadow else ("good", _("Calling"))
-        return format_html('<span class="su-tag su-{}">{}</span>', tone, text)
+        return tag(_("Shadow"), "warn") if team.is_shadow else tag(_("Calling"), "good")

@@ -13,7 +13,14 @@ from interventions import follow_ups
 from interventions.models import FollowUp
 from interventions.models.follow_ups import FollowUpQuerySet
 from interventions.views import sheets
-from interventions.views.pages import chosen_clinics, needs, page_of_patients, paged, staff_member
+from interventions.views.pages import (
+    chosen_clinics,
+    needs,
+    page_of_patients,
+    paged,
+    same_view,
+    staff_member,
+)
 from scheduling.clock import local_date
 
 CLOSED_SHOWN_FOR = timedelta(days=7)
@@ -47,14 +54,17 @@ def change(request: HttpRequest, pk: int) -> HttpResponse:
     follow_up = get_object_or_404(FollowUp.objects.visible_to(request.user), pk=pk)
     said = {"patient": follow_up.intervention.patient, "task": str(follow_up).lower()}
     if (state := request.POST.get("state")) in FollowUp.Closure.values:
-        follow_ups.close(follow_up, state, by=staff_member(request))
-        messages.success(request, _("Closed for %(patient)s: %(task)s.") % said)
+        if follow_ups.close(follow_up, state, by=staff_member(request)):
+            messages.success(request, _("Closed for %(patient)s: %(task)s.") % said)
+        else:
+            text = _("This had closed already for %(patient)s: %(task)s. Check their latest call.")
+            messages.warning(request, text % said)
     elif state == "open":
         follow_ups.reopen(follow_up, by=staff_member(request))
         messages.success(request, _("Open again for %(patient)s: %(task)s.") % said)
     else:
         raise Http404
-    return redirect("admin:interventions_followup_changelist")
+    return redirect(same_view(request, "followup"))
 
 
 def sheet(request: HttpRequest, form: str) -> HttpResponse:

@@ -11,6 +11,7 @@ from django.core.paginator import Page, Paginator
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest
 from django.template.response import TemplateResponse
+from django.urls import reverse
 
 from scheduling import audit
 from scheduling.admin.base import actor, admin_page
@@ -52,7 +53,15 @@ def chosen_clinics(request: HttpRequest) -> tuple[QuerySet[Clinic], dict[str, An
     """One of the user's clinics or all of them, and what the picker needs."""
     theirs = Clinic.objects.visible_to(request.user)
     clinic = remembered(request, "only", list(theirs))
-    return theirs.filter(pk=clinic.pk) if clinic else theirs, {"clinics": theirs, "clinic": clinic}
+    # Links name the choice too, because another tab can change the one that is remembered.
+    picker = {"clinics": theirs, "clinic": clinic, "only": clinic.pk if clinic else ""}
+    return theirs.filter(pk=clinic.pk) if clinic else theirs, picker
+
+
+def same_view(request: HttpRequest, page: str) -> str:
+    """The address of a list, at the clinic, tab and page from which the request came."""
+    query = {name: request.GET[name] for name in ("only", "closed", "page") if name in request.GET}
+    return reverse(f"admin:interventions_{page}_changelist", query=query)
 
 
 def asked_date(request: HttpRequest) -> date | None:

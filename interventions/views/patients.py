@@ -16,7 +16,7 @@ from interventions.list_changes import CannotChange, add_to_list
 from interventions.lookup import MOST_FOUND, look_up
 from interventions.models import Intervention
 from interventions.views.call_form import CallForm
-from interventions.views.pages import needs, page_of_patients, staff_member
+from interventions.views.pages import needs, page_of_patients, same_view, staff_member
 from scheduling.models import Appointment, Patient
 
 LONGEST_QUERY = 100
@@ -48,19 +48,25 @@ def patient(request: HttpRequest, pk: int) -> HttpResponse:
         raise PermissionDenied
     card = _card(request, pk)
     is_inbound = "ring" not in request.GET or not card.may_be_rung
+    to_rebook = same_view(request, "rebooking") if card.about else None
     with timezone.override(card.clinic.timezone):
         form = CallForm(card, request.POST or None, is_inbound=is_inbound)
         if form.is_valid():
-            with suppress(calls.AlreadyRecorded):
-                _record(card, form.call(), request)
-            messages.success(request, _("The call is saved."))
-            return redirect(PATIENT_PAGE, pk)
+            try:
+                with suppress(calls.AlreadyRecorded):
+                    _record(card, form.call(), request)
+            except claims.CannotCall as refusal:
+                form.add_error(None, str(refusal))
+            else:
+                messages.success(request, _("The call with %s is saved.") % card.patient)
+                return redirect(to_rebook) if to_rebook else redirect(PATIENT_PAGE, pk)
         return page_of_patients(
             request,
             "patient",
             _("Patient"),
             [pk],
             card=card,
+            to_rebook=to_rebook,
             form=form if may_record else None,
             undoable=calls.undoable_call(staff_member(request)),
         ).render()

@@ -11,7 +11,14 @@ from interventions.models import Intervention
 from interventions.phones import numbers_by_person
 from interventions.rebooking import RECENT, calls_since, misses_to_rebook
 from interventions.views import sheets
-from interventions.views.pages import chosen_clinics, needs, page_of_patients, paged, staff_member
+from interventions.views.pages import (
+    chosen_clinics,
+    needs,
+    page_of_patients,
+    paged,
+    same_view,
+    staff_member,
+)
 from scheduling.models import Appointment
 from scheduling.statuses import ABSENT
 
@@ -42,7 +49,7 @@ def settle(request: HttpRequest, pk: int) -> HttpResponse:
         messages.warning(request, str(refusal))
     else:
         messages.success(request, _("%s is off the list.") % miss.patient)
-    return redirect("admin:interventions_rebooking_changelist")
+    return redirect(same_view(request, "rebooking"))
 
 
 def sheet(request: HttpRequest, form: str) -> HttpResponse:

@@ -19,7 +19,7 @@ from interventions.queues import CALL_QUEUES, Queue
 from interventions.teams import adopt_new_clinics
 from interventions.views import sheets
 from interventions.views.pages import asked_date, needs, page_of_patients, remembered, staff_member
-from interventions.worklists import Entry, entries_of
+from interventions.worklists import Entry, entries_of, everyone_listed_by
 from risk.reasons import Explanation, explain
 from scheduling.models import Batch, ClinicCode
 
@@ -36,8 +36,9 @@ def worklist(request: HttpRequest) -> HttpResponse:
         day, latest = asked_date(request), team.runs.latest_list()
         runs = team.runs.published().order_by("date")
         run = runs.filter(date=day).first() if day else latest or runs.last()
+        is_past = bool(run and run != latest and not run.is_replay)
         context |= {"run": run, "day": day, "is_workable": run and run == latest}
-        context |= _team_status(team) | (_list(request, run) if run else {})
+        context |= _team_status(team) | (_list(request, run, is_past) if run else {})
     patients = [entry.item.patient_id for entry, _explanation in context["rows"]]
     if last_call := undoable_call(staff_member(request)):
         patients.append(last_call.patient_id)
@@ -124,16 +125,18 @@ def _team_status(team: Team) -> dict[str, Any]:
     }
 
 
-def _list(request: HttpRequest, run: Run) -> dict[str, Any]:
+def _list(request: HttpRequest, run: Run, is_past: bool) -> dict[str, Any]:
     asked = request.GET.get("queue")
     queue = asked if asked in CALL_QUEUES else Queue.OUTREACH
-    entries = entries_of(run, WorkItem.objects.visible_to(request.user))
+    among = WorkItem.objects.visible_to(request.user)
+    entries = everyone_listed_by(run, among) if is_past else entries_of(run, among)
     by_queue = {each: [entry for entry in entries if entry.queue == each] for each in CALL_QUEUES}
     # What is still to do stays at the top, so that nobody scrolls past their own work.
-    shown = sorted(by_queue[Queue(queue)], key=lambda entry: entry.is_done)
+    shown = sorted(by_queue[Queue(queue)], key=lambda entry: entry.is_done and not is_past)
     return {
         "queue": queue,
-        "tabs": [(each, sum(not e.is_done for e in some)) for each, some in by_queue.items()],
+        "is_past": is_past,
+        "tabs": [(q, sum(is_past or not e.is_done for e in some)) for q, some in by_queue.items()],
         "rows": _explained(shown),
         "total": len(entries),
         "done": sum(entry.is_done for entry in entries),

@@ -1,3 +1,21 @@
-from scheduling.admin import api_keys, appointments, audit, clinics, imports, patients, sources
+from scheduling.admin import (
+    api_keys,
+    appointments,
+    audit,
+    clinics,
+    imports,
+    patient_merges,
+    patients,
+    sources,
+)
 
-__all__ = ["api_keys", "appointments", "audit", "clinics", "imports", "patients", "sources"]
+__all__ = [
+    "api_keys",
+    "appointments",
+    "audit",
+    "clinics",
+    "imports",
+    "patient_merges",
+    "patients",
+    "sources",
+]

@@ -25,6 +25,7 @@ class AppointmentAdmin(NamesPatients, Uncounted, ScopedAdmin):
     list_select_related = ["patient", "clinic"]
     search_fields = ["external_id__exact", "patient__external_id__exact", "^patient__family_name"]
     search_help_text = _("Appointment id, patient id or family name")
+    when_empty = _("They arrive by import or from a feed.")
     ordering = ["-day", "-start", "-pk"]
 
     @admin.display(description=_("when"), ordering="day")

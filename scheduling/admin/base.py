@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
+from django.utils.html import format_html
 from django.utils.translation import gettext as _
 from unfold.paginator import InfinitePaginator
 
@@ -29,6 +30,9 @@ class ShowupAdmin(AuditedAdmin):
     list_per_page = 50
     # Permissions needed on top of the model's own.
     also_needs: ClassVar[list[str]] = []
+    # What an empty list says about how it fills, and the words on its button for adding.
+    when_empty: Any = ""
+    add_label: Any = ""
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.has_perms(self.also_needs) and super().has_view_permission(request, obj)
@@ -145,6 +149,10 @@ class PageAdmin(ReadOnly, ShowupAdmin):
 class VisibleClinicFilter(admin.RelatedFieldListFilter):
     def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list:
         return list(Clinic.objects.visible_to(request.user).values_list("pk", "name"))
+
+
+def tag(text: Any, tone: str = "plain") -> str:
+    return format_html('<span class="su-tag su-{}">{}</span>', tone, text)
 
 
 def admin_page(request: HttpRequest, template: str, title: str, **context: Any) -> TemplateResponse:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold.admin import TabularInline
 from unfold.widgets import UnfoldAdminTextInputWidget
 
-from scheduling.admin.base import ScopedAdmin, ShowupAdmin
+from scheduling.admin.base import EVERY_CLINIC, ScopedAdmin, ShowupAdmin
 from scheduling.admin.widgets import NumberOf, WeekdaysField
 from scheduling.models import Clinic, ClinicCode, Closure, Specialty
 from scheduling.models.clinics import WORKING_WEEK
@@ -45,6 +45,7 @@ class BaseClinicAdmin(ScopedAdmin):
 
     form = ClinicForm
     search_fields = ["name"]
+    when_empty = _("An import adds every clinic that it names.")
     inlines = [ClosureInline, ClinicCodeInline]
     fieldsets = [
         (None, {"fields": ["name", "specialty", "phone", "notice_hours"]}),
@@ -55,10 +56,21 @@ class BaseClinicAdmin(ScopedAdmin):
         ),
     ]
 
+    def get_fieldsets(self, request: HttpRequest, obj: Clinic | None = None) -> Any:
+        if request.user.has_perm(EVERY_CLINIC):
+            return self.fieldsets
+        # Read-only, the field itself would link to a page that they can't open.
+        fields = ["name", "specialty_name", "phone", "notice_hours"]
+        return [(None, {"fields": fields}), *self.fieldsets[1:]]
+
+    @admin.display(description=_("specialty"))
+    def specialty_name(self, clinic: Clinic) -> str:
+        return str(clinic.specialty or "-")
+
     def get_readonly_fields(self, request: HttpRequest, obj: Clinic | None = None) -> list[str]:
-        if not request.user.has_perm("scheduling.see_every_clinic"):
+        if not request.user.has_perm(EVERY_CLINIC):
             # An import can find a clinic by name, so a new name could bring in other patients.
-            return ["name", "specialty", "timezone"]
+            return ["name", "specialty_name", "timezone"]
         # Stored times were read in this zone, and another would shift every one of them.
         return ["timezone"] if obj and obj.appointments.exists() else []
 

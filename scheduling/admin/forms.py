@@ -4,19 +4,18 @@ from typing import Any, cast
 
 from django import forms
 from django.db import transaction
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from unfold import widgets
 
 from scheduling import audit
 from scheduling.audit import Action
-from scheduling.clock import local_date
 from scheduling.columns import LONGEST_TEXT
 from scheduling.ingest import Delivery, Reading, ingest
 from scheduling.ingest.records import rows_from_records
 from scheduling.ingest.values import NOTHING_BUT_NAMES
 from scheduling.models import Appointment, Batch, Clinic, ClinicCode, Patient, Source
-from scheduling.statuses import ABSENT, CALLED_OFF, CAME, OUTCOME_CHOICES, ChangedBy, Status
+from scheduling.outcomes import too_early_for
+from scheduling.statuses import CALLED_OFF, OUTCOME_CHOICES, ChangedBy, Status
 
 
 def text_field(label: Any, **options: Any) -> forms.CharField:
@@ -60,9 +59,8 @@ class OutcomeForm(IngestForm):
 
     def clean_status(self) -> str:
         status: str = self.cleaned_data["status"]
-        today = local_date(timezone.now(), self.appointment.clinic.timezone)
-        if status in (*CAME, *ABSENT) and self.appointment.day > today:
-            raise forms.ValidationError(_("This appointment's day has not come yet."))
+        if reason := too_early_for(status, self.appointment):
+            raise forms.ValidationError(reason)
         return status
 
     @transaction.atomic

@@ -1,6 +1,3 @@
-from typing import Any
-
-from django import forms
 from django.contrib import admin
 from django.db import transaction
 from django.db.models import QuerySet
@@ -8,6 +5,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.formats import date_format
 from django.utils.html import format_html
+from django.utils.timezone import localdate
 from django.utils.translation import gettext_lazy as _
 
 from scheduling import contact
@@ -15,12 +13,10 @@ from scheduling.admin.base import (
     NamesPatients,
     ReadOnly,
     ScopedAdmin,
-    SystemWideAdmin,
     Uncounted,
     actor,
 )
-from scheduling.merges import merge_patients, undo_merge
-from scheduling.models import Patient, PatientMerge
+from scheduling.models import OptOut, Patient
 
 
 @admin.register(Patient)
@@ -29,10 +25,23 @@ class PatientAdmin(NamesPatients, ReadOnly, Uncounted, ScopedAdmin):
     search_fields = ["=external_id", "=record_number", "^family_name", "^given_name", "phone"]
     ordering = ["-pk"]
     actions = ["allow_calls", "mark_living"]
-    fields = [
-        *("name", "source", "external_id", "record_number", "birth_date", "sex", "phone", "email"),
-        *("language", "interpreter", "insurance", "postcode"),
-        *("deceased", "do_not_contact", "opted_out", "visits"),
+    search_help_text = _("Name, phone, patient id or record number")
+    when_empty = _("Patients arrive with their appointments.")
+    fieldsets = [
+        (
+            None,
+            {
+                "fields": [
+                    ("name", "birth_date", "sex"),
+                    ("record_number", "external_id", "held_in"),
+                ]
+            },
+        ),
+        (
+            _("Contact"),
+            {"fields": [("phone", "email", "postcode"), ("speaks", "insurance", "calls")]},
+        ),
+        (None, {"fields": ["visits"]}),
     ]
 
     @admin.display(description=_("patient"))
@@ -44,10 +53,26 @@ class PatientAdmin(NamesPatients, ReadOnly, Uncounted, ScopedAdmin):
         url = reverse("admin:scheduling_appointment_changelist", query={"patient": patient.pk})
         return format_html('<a class="su-link" href="{}">{}</a>', url, _("Show appointments"))
 
-    @admin.display(description=_("asked not to be called"))
-    def opted_out(self, patient: Patient) -> str:
-        standing = patient.opt_outs.filter(known_until=None).first()
-        return f"{date_format(standing.known_from)} ({standing.taken_by})" if standing else "-"
+    @admin.display(description=_("source"))
+    def held_in(self, patient: Patient) -> str:
+        return str(patient.source)
+
+    @admin.display(description=_("language"))
+    def speaks(self, patient: Patient) -> str:
+        needs = str(_("Needs an interpreter")) if patient.interpreter else ""
+        return " · ".join(filter(None, [patient.language, needs])) or "-"
+
+    @admin.display(description=_("calls"))
+    def calls(self, patient: Patient) -> str:
+        records = patient.records()
+        if any(record.deceased for record in records):
+            return str(_("None: the patient has died"))
+        if wish := OptOut.objects.filter(patient__in=records, known_until=None).first():
+            told = {"name": wish.taken_by, "day": date_format(localdate(wish.known_from))}
+            return _("None: they asked %(name)s on %(day)s") % told
+        if any(record.do_not_contact for record in records):
+            return str(_("None: the source says not to contact them"))
+        return str(_("Allowed"))
 
     def has_opt_in_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("scheduling.change_patient")
@@ -67,38 +92,3 @@ class PatientAdmin(NamesPatients, ReadOnly, Uncounted, ScopedAdmin):
             contact.lift(patient, "deceased", by=actor(request))
             self.log_change(request, patient, "Record of a death corrected")
         self.message_user(request, _("Done. Correct it in the scheduling system too."))
-
-
-class MergeForm(forms.ModelForm):
-    def clean(self) -> None:
-        duplicate, survivor = (self.cleaned_data.get(name) for name in ("duplicate", "survivor"))
-        if duplicate and survivor and duplicate.records().contains(survivor):
-            raise forms.ValidationError(_("These are already one patient."))
-
-
-@admin.register(PatientMerge)
-class PatientMergeAdmin(SystemWideAdmin):
-    form = MergeForm
-    fields = raw_id_fields = ["duplicate", "survivor"]
-    list_display = ["duplicate", "survivor", "known_from", "merged_by", "known_until", "undone_by"]
-    list_display_links = None
-    list_select_related = ["duplicate", "survivor"]
-    actions = ["undo"]
-
-    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, str]:
-        # An id in the address would be answered with a name, and no entry in the audit log.
-        return {}
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return obj is None and bool(super().has_change_permission(request))
-
-    def save_model(self, request: HttpRequest, obj: PatientMerge, form: Any, change: bool) -> None:
-        obj.pk = merge_patients(obj.duplicate, obj.survivor, by=actor(request)).pk
-
-    @admin.action(description=_("Undo the selected merges"), permissions=["change"])
-    @transaction.atomic
-    def undo(self, request: HttpRequest, merges: QuerySet[PatientMerge]) -> None:
-        for merge in merges.filter(known_until=None):
-            undo_merge(merge, by=actor(request))
-            self.log_change(request, merge, "Patient merge undone")
-        self.message_user(request, _("The records are separate again."))

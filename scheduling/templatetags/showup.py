@@ -1,7 +1,11 @@
+from datetime import datetime, timedelta
 from typing import Any
 
 import phonenumbers
 from django import template
+from django.utils import timezone
+from django.utils.timesince import timesince
+from django.utils.translation import gettext as _
 
 from scheduling.models import Source
 
@@ -16,6 +20,16 @@ def data_is_simulated() -> bool:
 @register.filter
 def percent(share: float | None, decimals: int = 0) -> str:
     return f"{share:.{decimals}%}" if isinstance(share, int | float) else ""
+
+
+@register.filter
+def ago(moment: datetime | None) -> str:
+    """In one unit, where `naturaltime` would say “5 days, 22 hours ago”."""
+    if not moment:
+        return ""
+    if timezone.now() - moment < timedelta(minutes=1):
+        return _("just now")
+    return _("%s ago") % timesince(moment, depth=1)
 
 
 @register.filter

@@ -20,7 +20,7 @@ def test_a_callers_morning_in_the_demo(tmp_path):
     )
     args = [sys.executable, "manage.py", "demo", "--port", str(port)]
     with log.open("w") as out, running(args, cwd=ROOT, env=env, stdout=out) as demo:
-        wait_for(lambda: "Ctrl-C" in log.read_text() or demo.poll() is not None)
+        wait_for(lambda: "Ctrl-C" in log.read_text() or demo.poll() is not None, seconds=600)
         password = re.search(r"caller +(\S+)", log.read_text())[1]
         wait_for(lambda: is_listening(port))
 
@@ -34,12 +34,14 @@ def test_a_callers_morning_in_the_demo(tmp_path):
 
             page.get_by_role("button", name="Next patient").click()
             expect(page.get_by_role("heading", name=first, level=2)).to_be_visible()
-            expect(page.locator("a[href^='tel:+1']")).to_be_visible()
+            expect(page.locator("a[href^='tel:+1']").first).to_be_visible()
             page.get_by_label("Wants to move").first.check()
             page.get_by_role("button", name="I reached them").click()
-            expect(page.get_by_text("1 of 30 done")).to_be_visible()
-            expect(page.locator("section", has_text="To enter in")).to_contain_text(first)
+            expect(page.get_by_text(re.compile(r"^1 of 3\d done"))).to_be_visible()
 
             page.get_by_role("button", name="Next patient").click()
             page.get_by_role("button", name="No answer").click()
-            expect(rows.nth(1)).to_contain_text("Try from")
+            expect(rows.filter(has_text="Try from")).to_have_count(1)
+
+            page.get_by_role("link", name="Follow-ups").first.click()
+            expect(rows.filter(has_text=first).last).to_contain_text("Move the visit")

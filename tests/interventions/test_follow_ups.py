@@ -4,6 +4,7 @@ from interventions.calls import Call, record_call, record_unlisted_call, undo_ca
 from interventions.claims import CannotCall
 from interventions.follow_ups import close, reopen
 from interventions.models import FollowUp, WorkItem
+from scheduling import audit
 from tests.clinic import appointment, decisions, night, patient, send, staff, team, visit
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
@@ -110,3 +111,22 @@ def test_a_note_about_two_clinics_is_not_shown_to_one(caller, client):
     assert "Move the visit" in pages
     for hidden in ("Scan results", "South", "Enter the cancellation"):
         assert hidden not in pages
+
+
+def test_a_page_left_open_can_not_bring_back_a_request_that_the_patient_withdrew(caller, client):
+    request = reached(caller, "cancel").follow_ups.get()
+    record_unlisted_call(patient(), [], Call("reached", {appointment(): "confirmed"}), by=caller)
+    client.force_login(staff("desk", "Front desk"))
+    page = client.post(f"{PAGE}{request.pk}/state/", {"state": "done"}, follow=True)
+    assert "had closed already" in page.text
+    assert FollowUp.objects.get().closed_as == "dropped"
+
+
+def test_a_double_click_closes_once_and_returns_to_the_same_view(caller, client):
+    request = reached(caller, "move").follow_ups.get()
+    client.force_login(caller)
+    view = f"?only={request.clinic_id}&page=2"
+    for _ in range(2):
+        assert client.post(f"{PAGE}{request.pk}/state/{view}", {"state": "done"}).url == PAGE + view
+    assert "had closed already" not in client.get(PAGE).text
+    assert audit.history_of(request).count() == 1

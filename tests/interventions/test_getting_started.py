@@ -1,5 +1,6 @@
 import gzip
 import uuid
+from datetime import date
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -9,7 +10,7 @@ from playwright.sync_api import expect
 
 from interventions.models import Run
 from interventions.roles import ADMINISTRATOR, SUPERVISOR
-from interventions.setup import needs_setting_up, uploading
+from interventions.setup import uploading
 from risk.models import Training
 from scheduling import jobs
 from scheduling.models import Appointment, Batch, Clinic, Job, Source
@@ -106,10 +107,11 @@ class TestTheButtons:
     def test_too_little_data_to_train_is_explained_and_the_night_still_runs(self, client):
         send(visit())
         assert "Training needs" in press(client, "train").text
-        assert needs_setting_up()
+        night(day=date(2027, 3, 9))
+        assert client.get("/admin/").url == PAGE
         assert "Visits scored: 1" in press(client, "run").text
-        assert not needs_setting_up()
-        assert (Training.objects.get().started_by, Run.objects.get().started_by) == ("admin",) * 2
+        assert client.get("/admin/").url == "/admin/interventions/workitem/"
+        assert Training.objects.get().started_by == Run.objects.latest("date").started_by == "admin"
 
     def test_a_failed_night_names_the_team(self, client, monkeypatch):
         send(visit())
@@ -157,7 +159,6 @@ def test_an_administrators_first_set_up(live_server, transactional_db, tmp_path)
 
     with signed_in(live_server.url, "admin", "pass") as page:
         admin = Administrator(page)
-        page.get_by_role("link", name="Getting started").click()
         admin.sees("Five steps")
         admin.meets_no_barrier()
 

@@ -1,11 +1,15 @@
 from uuid import uuid4
 
 import pytest
+from django.contrib.auth.models import User
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from interventions.calls import Call, record_call, record_unlisted_call
 from interventions.models import Intervention, Run, WorkItem
+from risk.labels import NHS_DNA, SLOT_LOST
+from risk.models import PolicyChoice
+from scheduling import audit
 from scheduling.api_keys import find_key
 from scheduling.merges import merge_patients
 from scheduling.models import Clinic, Outcome, PatientMerge, Source
@@ -182,6 +186,9 @@ def test_queries_do_not_grow_with_the_lists(caller):
 def test_an_outcome_is_recorded_and_corrected_in_the_admin(caller, clock):
     url = f"/admin/scheduling/appointment/{appointment().pk}/change/"
     assert "has not come yet" in caller.post(url, {"status": "attended"}).text
+    clock.move_to("2027-03-11 09:00")
+    caller.force_login(User.objects.get())
+    assert "time has not come yet" in caller.post(url, {"status": "no_show"}).text
     caller.post(
         url, {"status": "cancelled", "changed_by": "patient", "changed_at": "2027-03-10T05:30"}
     )
@@ -205,6 +212,11 @@ def test_an_administrator_merges_and_separates_patients(administrator):
         "/admin/scheduling/patientmerge/",
         {"duplicate": patient().pk, "survivor": patient("p2").pk},
     )
+    search = {"find": "", "find_duplicate": "ashw", "find_survivor": "p2"}
+    found = administrator.post(merges + "add/", search | pair).context["sides"]
+    assert [side["found"] for side in found] == [[patient()], [patient("p2")]]
+    assert "Choose one record" in administrator.post(merges + "add/", {"survivor": ""}).text
+    assert patient().records().count() == 1
     administrator.post(merges + "add/", pair)
     assert patient().records().count() == 2
     assert "already one patient" in administrator.post(merges + "add/", pair).text
@@ -278,3 +290,16 @@ def test_a_status_map_can_be_emptied(administrator):
         administrator.post(url, {"name": "pas", "timezone": "UTC", "statuses": ""}).status_code
         == 302
     )
+
+
+def test_the_label_policy_is_chosen_by_an_administrator_and_the_change_is_kept(administrator):
+    page = "/admin/risk/policychoice/"
+    for _ in range(2):
+        administrator.post(page, {"policy": NHS_DNA.key})
+    assert audit.history_of(PolicyChoice.objects.get()).get().changes == {
+        "policy": [SLOT_LOST.key, NHS_DNA.key]
+    }
+    assert administrator.post(page, {"policy": "other"}).status_code == 400
+    administrator.force_login(staff("analyst", "Analyst"))
+    assert administrator.post(page, {"policy": SLOT_LOST.key}).status_code == 403
+    assert administrator.get(page).context["in_force"] == NHS_DNA

@@ -6,6 +6,7 @@ from interventions.rebooking import misses_to_rebook
 from scheduling.merges import merge_patients
 from scheduling.models import Clinic
 from tests.clinic import appointment, patient, send, staff, visit
+from tests.links import links_on
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
 MISS = visit("miss", start="2027-03-08 10:00", status="no_show", family_name="Ashwick")
@@ -66,3 +67,11 @@ def test_the_desk_rings_and_then_takes_them_off_with_a_reason(client):
     client.post(address, {"reason": "Moved away"})
     assert to_rebook() == []
     assert client.post(f"{PAGE}{appointment('s').pk}/settle/", {"reason": "x"}).status_code == 404
+
+
+def test_a_call_to_rebook_names_the_miss_and_ends_back_on_the_list(client):
+    send(MISS)
+    client.force_login(staff("desk", "Front desk"))
+    [ringing] = [link for link in links_on(client.get(PAGE)) if "ring=1" in link]
+    assert f"They missed {appointment('miss').when}" in client.get(ringing).text
+    assert client.post(ringing, {"key": uuid4(), "result": "voicemail"}).url == f"{PAGE}?only="

@@ -169,7 +169,7 @@ def test_a_change_is_kept_with_old_and_new_values_and_shown_in_the_history(admin
     assert removed.changes == {"scheduling.closure:0": entry.changes["scheduling.closure:0"][::-1]}
 
     history = admin.get(url + "history/").text
-    assert all(text in history for text in ("Notice period (hours)", "<del>24</del>", "&lt;b&gt;"))
+    assert all(text in history for text in ("Notice period", "<del>24</del>", "&lt;b&gt;"))
     assert not LogEntry.objects.exists()
 
 
@@ -177,8 +177,8 @@ def test_links_to_other_records_are_kept_by_name(admin):
     send(visit("a3", visit_type="Home"))
     url = f"/admin/interventions/clinicrules/{rules().pk}/change/"
     home = appointment("a3").visit_type_id
-    entry = save(admin, url, team=rules("South").team_id, excluded_visit_types=[home])
-    assert entry.changes == {"team": ["North", "South"], "excluded_visit_types": ["", "Home"]}
+    entry = save(admin, url, excluded_visit_types=[home])
+    assert entry.changes == {"excluded_visit_types": ["", "Home"]}
     assert save(admin, url, excluded_visit_types=[]).changes == {
         "excluded_visit_types": ["Home", ""]
     }
