@@ -12,6 +12,7 @@ from risk.features.weather import MEASURES
 from risk.models import RiskModel
 
 TOPICS_SHOWN = 12
+DAYS = ("first_day", "judged_from", "last_day")
 
 
 def present(evidence: Mapping[str, Any]) -> dict[str, Any]:
@@ -26,6 +27,7 @@ def present(evidence: Mapping[str, Any]) -> dict[str, Any]:
     levels = evidence.get("levels", {})
     return {
         **evidence,
+        **{name: date.fromisoformat(evidence[name]) for name in DAYS if name in evidence},
         "rankings": [
             (_("This model"), figures),
             *((rules[n], r) for n, r in figures["rules"].items()),

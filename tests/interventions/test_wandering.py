@@ -1,5 +1,6 @@
 """What staff meet by following links, with two tabs open, or after going back."""
 
+import re
 from uuid import uuid4
 
 import pytest
@@ -56,7 +57,8 @@ def test_every_link_opens_and_shows_no_markup_and_no_other_clinic(client, role):
     for address, page in pages.items():
         assert page.status_code == 200, address
         text = page.getvalue().decode()
-        assert "South" not in text, address
+        # The list of countries has other Souths.
+        assert not re.search(r"South(?!ern| [A-Z])", text), address
         assert MARKUP not in text or "csv" in page["Content-Type"], address
 
 
