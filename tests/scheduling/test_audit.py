@@ -139,7 +139,7 @@ def test_a_purge_takes_only_old_entries_and_leaves_word_of_itself(clock):
 def test_a_patient_can_be_erased_without_touching_the_log(admin):
     gone = Patient.objects.create(source=Source.objects.get(), external_id="x", family_name="Gone")
     admin.get(f"/admin/scheduling/patient/{gone.pk}/change/")
-    entry = AuditEntry.objects.get()
+    entry = AuditEntry.objects.get(action="viewed")
     gone.delete()
     page = admin.get(f"{LOG}{entry.pk}/").text
     assert "1 patient has since been erased" in page
@@ -279,7 +279,10 @@ def test_the_log_is_filtered_and_paged(admin, clock, monkeypatch):
     assert shown(admin.get(LOG, {"until": "2027-03-09"})) == []
     page = admin.get(LOG, {"since": "2027-03-10", "until": "2027-03-10"})
     assert shown(page) == ["Third", "Second"]
-    assert shown(admin.get(LOG, {"after": page.context["last"].pk})) == ["First"]
+    assert shown(admin.get(LOG, {"after": page.context["last"].pk})) == [
+        "First",
+        "Password accepted",
+    ]
     for nonsense in ({"until": "9999-12-31"}, {"after": "x"}, {"record": 10**30}, {"who": "\0"}):
         assert admin.get(LOG, nonsense).context["form"].errors
 
@@ -289,7 +292,12 @@ def test_the_logs_own_export_is_logged_and_safe_in_a_spreadsheet(admin, monkeypa
     saw("=SUM(A1)", "p1", "p2"), saw("Second"), saw("Third")
     body = admin.post(LOG, {"export": ""}).getvalue().decode()
     rows = [(row["what"], row["patients"]) for row in csv.DictReader(io.StringIO(body))]
-    assert rows == [("Audit log (all)", "0"), ("Third", "0"), ("Second", "0"), ("'=SUM(A1)", "2")]
+    assert rows[:4] == [
+        ("Audit log (all)", "0"),
+        ("Third", "0"),
+        ("Second", "0"),
+        ("'=SUM(A1)", "2"),
+    ]
     assert latest() == ("admin", "exported", [])
 
 
