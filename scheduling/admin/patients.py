@@ -28,20 +28,9 @@ class PatientAdmin(NamesPatients, ReadOnly, Uncounted, ScopedAdmin):
     search_help_text = _("Name, phone, patient id or record number")
     when_empty = _("Patients arrive with their appointments.")
     fieldsets = [
-        (
-            None,
-            {
-                "fields": [
-                    ("name", "birth_date", "sex"),
-                    ("record_number", "external_id", "held_in"),
-                ]
-            },
-        ),
-        (
-            _("Contact"),
-            {"fields": [("phone", "email", "postcode"), ("speaks", "insurance", "calls")]},
-        ),
-        (None, {"fields": ["visits"]}),
+        (None, {"fields": [("name", "birth_date"), ("record_number", "sex"), "visits"]}),
+        (_("Contact"), {"fields": ["calls", ("phone", "speaks"), "email", "postcode"]}),
+        (_("In the scheduling system"), {"fields": [("held_in", "external_id"), "insurance"]}),
     ]
 
     @admin.display(description=_("patient"))

@@ -1,6 +1,5 @@
 """What staff meet by following links, with two tabs open, or after going back."""
 
-import re
 from uuid import uuid4
 
 import pytest
@@ -30,7 +29,7 @@ PAGES = "/admin/interventions/"
 
 @pytest.fixture
 def two_clinics(db, clock):
-    for id, clinic in (("p1", "North"), ("p2", "South")):
+    for id, clinic in (("p1", "North"), ("p2", "Elmhurst")):
         odd = dict.fromkeys(["family_name", "provider", "visit_type", "specialty"], clinic + MARKUP)
         send(
             *past_visits(id, "no_show", "no_show", clinic=clinic, **odd),
@@ -46,7 +45,7 @@ def item(id="p1"):
 
 @pytest.mark.parametrize("role", [CALLER, FRONT_DESK, SUPERVISOR, ANALYST])
 def test_every_link_opens_and_shows_no_markup_and_no_other_clinic(client, role):
-    colleague = staff("colleague", clinics=["North", "South"])
+    colleague = staff("colleague", clinics=["North", "Elmhurst"])
     User.objects.update(first_name=MARKUP)
     for id in ("p1", "p2"):
         call = Call("reached", {appointment(f"{id}-next"): "move"}, note=f"{patient(id)}")
@@ -57,8 +56,7 @@ def test_every_link_opens_and_shows_no_markup_and_no_other_clinic(client, role):
     for address, page in pages.items():
         assert page.status_code == 200, address
         text = page.getvalue().decode()
-        # The list of countries has other Souths.
-        assert not re.search(r"South(?!ern| [A-Z])", text), address
+        assert "Elmhurst" not in text, address
         assert MARKUP not in text or "csv" in page["Content-Type"], address
 
 
@@ -71,11 +69,11 @@ def test_every_link_opens_and_shows_no_markup_and_no_other_clinic(client, role):
     ],
 )
 def test_a_tab_keeps_its_clinic_when_another_tab_changes_clinic(client, page, choice, link):
-    client.force_login(staff("both", SUPERVISOR, ["North", "South"]))
+    client.force_login(staff("both", SUPERVISOR, ["North", "Elmhurst"]))
     send(visit("miss", "p3", "2027-03-09 11:00", "no_show", family_name="Northey"))
     north, south = (
         team(name).pk if choice == "team" else team(name).clinics().get().pk
-        for name in ("North", "South")
+        for name in ("North", "Elmhurst")
     )
     client.get(f"{PAGES}{page}/", {choice: north})
     [address] = [each for each in links_on(client.get(f"{PAGES}{page}/")) if link in each]
