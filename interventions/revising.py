@@ -5,10 +5,12 @@ from datetime import datetime
 
 import polars as pl
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import BigIntegerField, Q
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from interventions.assessing import with_rules
+from interventions.eligibility import PERSON
 from interventions.models import Decision, ListChange, Run, Team, WorkItem
 from interventions.models.webhooks import Event
 from interventions.publishing import add_decisions, add_items, record_listing
@@ -41,7 +43,9 @@ def revise(run: Run, newcomers: Newcomers | None = None) -> None:
     if newcomers:
         new = _save_scores(run, newcomers)
         visits = pl.concat([visits, new], how="diagonal_relaxed")
-    visits = with_rules(visits, team, now)
+    # The source may have given a visit to another patient, whose score this is not.
+    is_theirs = pl.col("former_person").is_null() | (pl.col("former_person") == pl.col("person"))
+    visits = with_rules(visits, team, now).filter(is_theirs)
 
     placed = contest(visits, held, team.capacity_on(run.list_day))
     leaving = held.join(placed, ["person", "queue"], "anti")
@@ -63,22 +67,23 @@ def _places(run: Run) -> pl.DataFrame:
     added = ListChange.objects.filter(item__run=run, kind=ListChange.Kind.ADDED).values("item")
     untouched = run.items.filter(state=State.OPEN, attempts=0).exclude(pk__in=added)
     locked = list(untouched.select_for_update(no_key=True).values_list("pk", flat=True))
-    items = bulk.read(
-        run.items.exclude(state=State.REMOVED), "queue", item_id="id", person="patient"
-    )
+    standing = run.items.exclude(state=State.REMOVED).annotate(person=PERSON)
+    items = bulk.read(standing, "person", "queue", item_id="id")
     items = items.sort("item_id").with_columns(is_untouched=pl.col("item_id").is_in(locked))
     return items.unique("person", keep="last", maintain_order=True)
 
 
 def _contenders(run: Run) -> pl.DataFrame:
+    decisions = run.decisions.filter(Q(item__isnull=False) | Q(reason=Reason.OVER_CAPACITY))
+    whose = Coalesce("item__patient__survivor", "item__patient", output_field=BigIntegerField())
     return bulk.read(
-        run.decisions.filter(Q(item__isnull=False) | Q(reason=Reason.OVER_CAPACITY)),
+        decisions.annotate(former_person=whose),
         "id",
+        "former_person",
         "appointment",
         clinic="appointment__clinic",
         day="appointment__day",
         former_item="item",
-        former_person="item__patient",
         patient="appointment__patient",
         **{name: f"score__{name}" for name in SCORE},
     )

@@ -41,7 +41,7 @@ def test_every_lasting_service_has_a_health_check_and_no_secret_has_a_default():
     reason="needs DATABASE_URL and REDIS_URL",
 )
 @pytest.mark.django_db(transaction=True)
-def test_beat_and_a_prefork_worker_train_and_turn_an_api_post_into_a_work_item(tmp_path):
+def test_beat_and_a_prefork_worker_train_and_turn_an_api_post_into_a_work_item(tmp_path, partner):
     load_simulated(today=local_date(timezone.now(), ZONE))
     adopt_new_clinics()
     Team.objects.update(run_time=time.max, outreach_capacity=1000)
@@ -57,7 +57,11 @@ def test_beat_and_a_prefork_worker_train_and_turn_an_api_post_into_a_work_item(t
         PORT=port,
         TMPDIR=tmp_path,
         TICK_SECONDS=1,
+        WEBHOOK_ALLOWED_NETWORKS="127.0.0.1/32",
+        WEBHOOK_ALLOW_HTTP=1,
     )
+    partner.origin = f"http://127.0.0.1:{partner.server_port}"
+    endpoint = partner.endpoint(source="simulated", events=["list.changed"])
 
     def api(path, body=None):
         headers = {
@@ -95,6 +99,10 @@ def test_beat_and_a_prefork_worker_train_and_turn_an_api_post_into_a_work_item(t
         assert (item.state, item.run.started_by) == ("open", "schedule")
         assert api("scores/?appointment_id=posted")["results"][0]["model"] == model.pk
         assert (RiskModel.objects.count(), model.training.started_by) == (1, "schedule")
+
+        api("appointments/", booking | {"appointment_id": "later", "patient_id": "latecomer"})
+        assert wait_for(lambda: partner.heard(endpoint))[0]["data"]["team_id"] == team.pk
+        assert item.run.items.filter(patient__external_id="latecomer").exists()
         for name in ("web", "worker", "beat"):
             check = SERVICES[name]["healthcheck"]["test"]
             subprocess.run(check, shell=True, cwd=ROOT, env=env, check=True)

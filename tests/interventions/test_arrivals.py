@@ -18,6 +18,7 @@ from risk.models import Score
 from risk.scoring import Scorer
 from scheduling.chores import wait_for_chores
 from scheduling.ingest import pipeline
+from scheduling.merges import merge_patients
 from scheduling.models import Batch, Clinic, DiaryChange, EngagementEvent, Patient, Source
 from tests.clinic import (
     TODAY,
@@ -110,6 +111,15 @@ def test_a_visit_moved_within_the_window_keeps_its_item():
     arrive(visit("p1", "p1", FRIDAY))
     assert listed(run) == ["p1"]
     assert appointment("p1").decisions.get().item == WorkItem.objects.get()
+
+
+def test_a_merge_or_a_corrected_patient_makes_no_second_item():
+    run = morning("p1", "p2")
+    merge_patients(patient("p1"), patient("p3"), by="test")
+    before = list(run.decisions.order_by("pk").values())
+    arrive(visit("p2", "p4"))
+    assert list(run.decisions.order_by("pk").values()) == before
+    assert (listed(run), WorkItem.objects.count()) == (["p1"], 2)
 
 
 def test_shadow_teams_and_test_sources_are_scored_but_not_listed():

@@ -2,7 +2,7 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from interventions.routing import route
+from interventions.routing import contest, route
 
 USUAL = {
     "baseline": 0.3,
@@ -85,3 +85,29 @@ def test_any_night_keeps_to_capacity_and_skips_nobody_riskier(visits, outreach, 
     for risk in rows.filter(pl.col("risk") >= 0.1, reason="over_capacity")["risk"]:
         assert len(chosen) == outreach
         assert (chosen >= risk).all()
+
+
+@given(
+    st.lists(VISIT, min_size=1, max_size=20),
+    st.dictionaries(st.integers(0, 8), st.booleans(), max_size=5),
+    st.integers(0, 5),
+)
+def test_any_contest_spares_staffs_work_and_only_makes_way_for_the_riskier(visits, holders, room):
+    frame = routed(*visits).drop("queue", "reason")
+    schema = {"person": pl.Int64, "is_untouched": pl.Boolean, "queue": pl.String}
+    capacity = {"outreach": room, "investigate": 0}
+
+    def after(holding):
+        held = pl.DataFrame([(*pair, "outreach") for pair in holding.items()], schema, orient="row")
+        return set(contest(frame, held, capacity)["person"])
+
+    placed = after(holders)
+    lost, won = holders.keys() - placed, placed - holders.keys()
+    risks = dict(
+        frame.filter(pl.col("exclusion").is_null()).group_by("person").agg(pl.max("risk")).rows()
+    )
+    assert len(holders) <= len(placed) <= max(room, len(holders))
+    assert all(holders[person] for person in lost)
+    assert all(risks[winner] > risks.get(loser, 0) for winner in won for loser in lost)
+    assert not lost or len(placed) >= room
+    assert after({person: holders.get(person, True) for person in placed}) == placed
