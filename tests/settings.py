@@ -8,6 +8,8 @@ import tempfile
 os.environ["DATA_DIR"] = tempfile.mkdtemp(prefix="showup-tests-")
 atexit.register(shutil.rmtree, os.environ["DATA_DIR"], ignore_errors=True)
 os.environ.update(SECRET_KEY="only for tests", ALLOWED_HOSTS="localhost,127.0.0.1", TIME_ZONE="UTC")
+# The tests already run on every core, and idle maths threads spin.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 from config.settings import *  # noqa: E402, F403
 from config.settings import DATA_DIR, DATABASES, PRODUCTION  # noqa: E402

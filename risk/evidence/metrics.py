@@ -59,22 +59,33 @@ def with_intervals(rows: pl.DataFrame) -> dict[str, float | list[float] | None]:
 
     # A resample only reweights visits, and narrow bands of risk can stand in for the visits.
     band = (rows["risk"].rank("min").to_numpy().astype(int) - 1) * SCORE_BANDS // len(rows)
-    cells, cell = np.unique(band * 2 + missed, return_inverse=True)
+    cell = band * 2 + missed.astype(int)
     _, first, patient = np.unique(rows["patient"], return_index=True, return_inverse=True)
     patient = np.argsort(np.argsort(first))[patient]
     rng, count = np.random.default_rng(0), len(first)
     draws = (
         np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(RESAMPLES)
     )
-    resamples = [np.bincount(cell, drawn[patient]) for drawn in draws]
-    usable = [w for w in resamples if 0 < w @ (cells % 2) < w.sum()]
+    counts = np.array([np.bincount(cell, drawn[patient], 2 * SCORE_BANDS) for drawn in draws])
+    resampled = _from_bands(kept=counts[:, 0::2], missed=counts[:, 1::2])
 
     figures: dict[str, float | list[float] | None] = {}
     for name, measure in measures.items():
-        values = [measure(cells % 2, cells // 2, sample_weight=weights) for weights in usable]
         figures[name] = float(measure(missed, risk))
-        figures[f"{name}_interval"] = np.quantile(values, [0.025, 0.975]).tolist()
+        figures[f"{name}_interval"] = np.quantile(resampled[name], [0.025, 0.975]).tolist()
     return figures
+
+
+def _from_bands(kept: Vector, missed: Vector) -> dict[str, Vector]:
+    """Both measures for every resample at once. Each row counts visits by band, lowest first."""
+    has_both = kept.any(axis=1) & missed.any(axis=1)
+    kept, missed = kept[has_both, ::-1], missed[has_both, ::-1]
+    caught, flagged = missed.cumsum(axis=1), (kept + missed).cumsum(axis=1)
+    misses = missed.sum(axis=1)
+    return {
+        "auroc": (kept * (caught - missed / 2)).sum(axis=1) / (misses * kept.sum(axis=1)),
+        "pr_auc": (missed * caught / np.maximum(flagged, 1)).sum(axis=1) / misses,
+    }
 
 
 def calibration_curve(rows: pl.DataFrame, bands: int = 10) -> pl.DataFrame:
