@@ -1,7 +1,6 @@
 from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
-from drf_spectacular.views import SpectacularAPIView
 
 from interventions.views import home
 from scheduling.fhir.views import Anything
@@ -13,10 +12,10 @@ urlpatterns = [
     path("admin/", include("accounts.urls")),
     path("admin/", admin.site.urls),
     path("api/v1/", include("scheduling.api.urls")),
-    path("api/v1/", include("risk.api")),
+    path("api/v1/", include("risk.api.urls")),
+    path("api/v1/", include("interventions.api.urls")),
     path("fhir/", include("risk.fhir")),
     path("fhir/", include("scheduling.fhir.urls")),
     path("fhir", Anything.as_view()),
     path("hl7/", Messages.as_view()),
-    path("api/v1/schema/", SpectacularAPIView.as_view(permission_classes=[]), name="schema"),
 ]

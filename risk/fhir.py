@@ -2,29 +2,30 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
-import django_filters
-from django.shortcuts import get_object_or_404
 from django.urls import path, re_path
-from django_filters.rest_framework import FilterSet
+from rest_framework import serializers
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from risk.api import Scores
+from risk.api.scores import Scores
 from risk.models import Score
-from risk.reasons import Explanation, explain
+from scheduling.api.access import PartnerView
+from scheduling.api.fields import Strict
+from scheduling.api.paging import LARGEST_PAGE, USUAL_PAGE, Cursor
+from scheduling.api.parsing import query_of
 from scheduling.fhir.elements import Json
 from scheduling.fhir.receiving import RESOURCES
 from scheduling.fhir.views import SpeaksFhir
-from scheduling.ingest import Refused
 
 FHIR_ID = re.compile(r"[A-Za-z0-9.-]{1,64}")
+SEARCHES = ("patient", "subject", "basis")
 STATED_ON = "2027-01-03"
 
 
-def risk_assessment(score: Score, explanation: Explanation) -> Json:
+def risk_assessment(score: Score, reasons: Sequence[str]) -> Json:
     visit = score.appointment
     subject = _reference("Patient", visit.patient.external_id)
     return {
@@ -42,7 +43,7 @@ def risk_assessment(score: Score, explanation: Explanation) -> Json:
                 "outcome": {"text": "The appointment is missed"},
                 "probabilityDecimal": round(100 * score.risk, 2),
                 "whenPeriod": {"start": str(visit.day), "end": str(visit.day)},
-                "rationale": "; ".join(explanation.reasons),
+                **({"rationale": "; ".join(reasons)} if reasons else {}),
             }
         ],
         "note": [{"text": "The probability is a percentage, from 0 to 100."}],
@@ -58,67 +59,63 @@ def _reference(kind: str, id: str) -> Json:
     return {"type": kind, "identifier": identifier}
 
 
-class ReferenceFilter(django_filters.CharFilter):
-    def filter(self, scores: Any, value: str) -> Any:
-        return super().filter(scores, re.sub(r"^(.*/)?(Patient|Appointment)/", "", value or ""))
+class Reference(serializers.CharField):
+    def to_internal_value(self, data: Any) -> str:
+        return re.sub(r"^(.*/)?(Patient|Appointment)/", "", super().to_internal_value(data))
 
 
-class Search(FilterSet):
-    patient = ReferenceFilter("appointment__patient__external_id")
-    subject = ReferenceFilter("appointment__patient__external_id")
-    basis = ReferenceFilter("appointment__external_id")
+class Search(Strict):
+    patient = Reference(source="appointment__patient__external_id", required=False)
+    subject = Reference(source="appointment__patient__external_id__exact", required=False)
+    basis = Reference(source="appointment__external_id", required=False)
+    cursor = Cursor(required=False)
+    _count = serializers.IntegerField(source="page_size", min_value=1, default=USUAL_PAGE)
+    _format = serializers.CharField(required=False)
+
+    def validate(self, asked: dict[str, Any]) -> dict[str, Any]:
+        asked.pop("_format", None)
+        return asked | {"page_size": min(asked["page_size"], LARGEST_PAGE)}
 
 
 class RiskAssessments(SpeaksFhir, Scores):
-    filterset_class: Any = Search
+    def get(self, request: Request, pk: str = "") -> Response:
+        if not pk:
+            return Response(self.search())
+        if not (score := self.allowed().filter(pk=pk).first()):
+            raise NotFound("There is no RiskAssessment with this id.")
+        return Response(self.resources([score])[0])
 
-    def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        scores = self.get_queryset().select_related("appointment__patient")
-        if "pk" in kwargs:
-            return Response(self.resources([get_object_or_404(scores, pk=kwargs["pk"])])[0])
-        # Ignoring a misspelt filter would answer with every patient's scores.
-        if unknown := request.query_params.keys() - {
-            *Search.base_filters,
-            "cursor",
-            "_format",
-            "_count",
-        }:
-            raise Refused(f"There is no search parameter named {min(unknown)[:40]}.")
-        page = self.paginate_queryset(self.filter_queryset(scores)) or []
-        base, pager = (
-            request.build_absolute_uri(request.path).rstrip("/"),
-            cast(Any, self.paginator),
-        )
-        links = {"self": request.build_absolute_uri(), "next": pager.get_next_link()}
+    def search(self) -> Json:
+        page = self.page(query_of(self.request, Search))
+        base = self.request.build_absolute_uri(self.request.path).rstrip("/")
+        links = {"self": self.request.build_absolute_uri(), "next": page.next}
         entries = [
             {
                 "fullUrl": f"{base}/{resource['id']}",
                 "resource": resource,
                 "search": {"mode": "match"},
             }
-            for resource in self.resources(page)
+            for resource in self.resources(page.rows)
         ]
         bundle = {
             "resourceType": "Bundle",
             "type": "searchset",
             "link": [{"relation": name, "url": url} for name, url in links.items() if url],
         }
-        return Response(bundle | {"entry": entries} if entries else bundle)
+        return bundle | {"entry": entries} if entries else bundle
 
     def resources(self, scores: Sequence[Score]) -> list[Json]:
-        explanations = explain(scores)
-        return [risk_assessment(score, explanations[score.pk]) for score in scores]
+        told = zip(scores, self.shown(scores), strict=True)
+        return [risk_assessment(score, shown["reasons"]) for score, shown in told]
 
 
-class Capabilities(SpeaksFhir, APIView):
-    authentication_classes = permission_classes = ()
-
+class Capabilities(SpeaksFhir, PartnerView):
     def get(self, request: Request) -> Response:
         def can(*codes: str) -> list[Json]:
             return [{"code": code} for code in codes]
 
         taken = {"versioning": "no-version", "updateCreate": True}
-        searches = [{"name": name, "type": "reference"} for name in Search.base_filters]
+        searches = [{"name": name, "type": "reference"} for name in SEARCHES]
         rest = {
             "mode": "server",
             "documentation": "Resources keep the sender's ids, and can't be read back.",

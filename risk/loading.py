@@ -65,6 +65,19 @@ def load_for_scoring(
     return _load(policy, bookings, patients, Q(clinic__in=clinics, day__range=(first, last)))
 
 
+def load_for_booking(
+    policy: Policy, clinic: int, day: date, patient: int | None, moment: datetime
+) -> History:
+    """What one more visit needs: its patient's past, its day, and the clinic's recent weeks."""
+    today = moment.date()
+    recent = Q(day__range=(today - timedelta(days=RECENT_DAYS + 2), today + timedelta(days=1)))
+    patients = _with_merged([patient] if patient else [])
+    patients = sorted({*patients, *_housemates(patients)})
+    that_day = Q(clinic=clinic, day=day)
+    bookings = _bookings(Q(recent, clinic=clinic) | that_day | Q(patient__in=patients))
+    return _load(policy, bookings, patients, that_day)
+
+
 def load_outcomes(policy: Policy, appointments: Iterable[int]) -> History:
     """Enough to label some appointments."""
     ids = list(appointments)

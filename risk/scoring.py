@@ -33,6 +33,14 @@ class Scorer:
         drift = _measure(model, moment) if is_replay else _shared_drift(model, moment, day)
         return cls(moment, is_replay, model, POLICIES[model.policy], drift)
 
+    @classmethod
+    def as_last_used(cls, moment: datetime) -> Self:
+        """With the drift that the latest night measured, so that nothing is measured or stored."""
+        if not (model := RiskModel.objects.in_use_at(moment)):
+            return cls(moment, False, None, PolicyChoice.in_force(), drift=0)
+        latest = Drift.objects.filter(model=model).order_by("day").last()
+        return cls(moment, False, model, POLICIES[model.policy], latest.log_odds if latest else 0)
+
     def risks(self, features: pl.DataFrame) -> pl.DataFrame:
         predictor = self.model.predictor if self.model else Predictor()
         risk, share = predictor.risk(features, self.drift), predictor.share_cancelling(features)

@@ -6,12 +6,14 @@ In a frame, blank text is null and times are UTC.
 import io
 import json
 from collections.abc import Iterable
+from datetime import datetime, timedelta
 from typing import Any
 
 import polars as pl
 from django.core.exceptions import EmptyResultSet
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import BooleanField, Field, Func, Model, QuerySet
+from django.utils import timezone
 
 from scheduling.clock import INSTANT
 
@@ -121,6 +123,20 @@ def refresh_statistics(*models: type[Model]) -> None:
             cursor.execute(f"ANALYZE {_quote(model._meta.db_table)}")
 
 
+def all_committed_before() -> datetime:
+    """An instant before which every transaction that is still open had yet to begin."""
+    with transaction.atomic(), connection.cursor() as cursor:
+        now = timezone.now()
+        if not _on_postgresql():
+            return now  # This transaction holds SQLite's only write lock.
+        cursor.execute(
+            "SELECT clock_timestamp() - min(xact_start) FROM pg_stat_activity "
+            "WHERE datname = current_database() AND backend_type = 'client backend'"
+        )
+        oldest: timedelta = cursor.fetchone()[0]
+        return now - oldest
+
+
 def _on_postgresql() -> bool:
     return connection.vendor == "postgresql"
 
@@ -189,6 +205,8 @@ def _for_storage(model: type[Model], rows: pl.DataFrame) -> pl.DataFrame:
             return value.cast(pl.String).fill_null("")
         return value.cast(pl.String) if kind == "DateField" else value
 
+    if stamp_for := getattr(model, "stamp_for", None):
+        rows = rows.with_columns(**stamp_for(rows.columns))
     return rows.select(stored(field) for field in _fields(model) if field.attname in rows.columns)
 
 

@@ -2,18 +2,6 @@
 
 from datetime import datetime
 
-from django.test import Client
-
-from scheduling.api_keys import issue_key
-from scheduling.models import Source
-from tests.clinic import ZONE
-
-
-def partner(name="pas"):
-    source, _ = Source.objects.get_or_create(name=name, defaults={"timezone": ZONE})
-    _key, token = issue_key(source, f"Key {source.api_keys.count()}", by="test")
-    return Client(headers={"Authorization": f"Bearer {token}"})
-
 
 def resource(id="a1", status="booked", patient="Patient/p1", updated=None, **more):
     """An Appointment. An element given as None is left out."""

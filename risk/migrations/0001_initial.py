@@ -208,6 +208,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("stored_at", models.DateTimeField(auto_now=True, db_index=True)),
                 ("scored_at", models.DateTimeField(db_index=True, verbose_name="scored as of")),
                 ("is_replay", models.BooleanField(verbose_name="replay")),
                 ("risk", models.FloatField(verbose_name="risk")),

@@ -4,6 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from risk.models.trained import RiskModel
 from scheduling.models import Appointment
+from scheduling.models.stamps import Stamped
 
 
 class Drift(models.Model):
@@ -22,7 +23,7 @@ class Drift(models.Model):
         return f"Drift on {self.day}"
 
 
-class Score(models.Model):
+class Score(Stamped):
     """One appointment's risk at one moment, with all that is needed to work it out again."""
 
     appointment = models.ForeignKey(Appointment, models.CASCADE, related_name="scores")

@@ -1,64 +1,93 @@
-"""Every request is made with one source's key, and sees that source alone."""
+"""Every request is made with a key, and reaches only what that key allows."""
 
-from collections.abc import Collection
-from typing import Any, cast
+import math
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, ClassVar, cast
 
 from django.contrib.auth.models import AnonymousUser
 from django.utils.cache import add_never_cache_headers
-from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
-from rest_framework.exceptions import AuthenticationFailed
-from rest_framework.generics import GenericAPIView
-from rest_framework.permissions import BasePermission
+from rest_framework.exceptions import (
+    AuthenticationFailed,
+    NotAuthenticated,
+    PermissionDenied,
+    Throttled,
+)
+from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import APIView
 
 from scheduling import audit
-from scheduling.api.parsing import BoundedJSONParser
-from scheduling.api_keys import find_key
+from scheduling.api.errors import as_problem
+from scheduling.api_keys import count_request, find_key
 from scheduling.models import ApiKey
+from scheduling.models.api_keys import Scope
 
 
 class KeyAuthentication(BaseAuthentication):
-    def authenticate(self, request: Request) -> tuple[AnonymousUser, ApiKey] | None:
+    def authenticate(self, request: Request) -> tuple[AnonymousUser, ApiKey]:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "bearer":
-            return None
-        if not (key := find_key(token.strip())):
+            raise NotAuthenticated("Send an API key, as Authorization: Bearer KEY.")
+        if not (key := find_key(token.strip())) or key.revoked_at:
             raise AuthenticationFailed("The API key is unknown or revoked.")
+        if not key.is_live:
+            raise AuthenticationFailed("The API key has expired. Ask for a new one.", "key_expired")
         return AnonymousUser(), key
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
 
 
-class KeyScheme(OpenApiAuthenticationExtension):
-    target_class = KeyAuthentication
-    name = "apiKey"
+class WhateverIsAskedFor(DefaultContentNegotiation):
+    """Each address has one format, which clients ask for by many names."""
 
-    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
-        return {"type": "http", "scheme": "bearer"}
-
-
-class HasKey(BasePermission):
-    def has_permission(self, request: Request, view: Any) -> bool:
-        return isinstance(request.auth, ApiKey)
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
 
 
-class SourceView(GenericAPIView):
-    authentication_classes = [KeyAuthentication]
-    permission_classes = [HasKey]
-    parser_classes = [BoundedJSONParser]
+class PartnerView(APIView):
+    authentication_classes = permission_classes = ()
+    content_negotiation_class: Any = WhateverIsAskedFor
     renderer_classes = [JSONRenderer]
+    metadata_class = None
+
+    @classmethod
+    def as_view(cls, **options: Any) -> Any:
+        view: Any = super().as_view(**options)
+        # Clients follow a redirect with a GET, so a post would seem to work and store nothing.
+        view.should_append_slash = False
+        return view
+
+    def get_exception_handler(self) -> Callable:
+        return as_problem
+
+
+class SourceView(PartnerView):
+    authentication_classes: Any = [KeyAuthentication]
+    # What each method needs. None lets in any key, and a method that is missing lets in none.
+    scopes: ClassVar[Mapping[str, Scope | None]] = {}
 
     @property
     def key(self) -> ApiKey:
         return cast(ApiKey, self.request.auth)
 
+    def check_permissions(self, request: Request) -> None:
+        if wait := count_request(self.key):
+            limit = f"This key may make {self.key.requests_a_minute:,} requests a minute."
+            raise Throttled(math.ceil(wait.total_seconds()), limit)
+        method = "GET" if request.method == "HEAD" else request.method or ""
+        if method not in self.scopes or method not in self.allowed_methods:
+            self.http_method_not_allowed(request)
+        if (scope := self.scopes[method]) and scope not in self.key.scopes:
+            raise PermissionDenied(f"This key lacks the scope {scope}.")
+
     def log_view(self, what: str, patients: Collection[int]) -> None:
         if patients:
-            audit.record(audit.Action.VIEWED, what, by=str(self.key), patients=patients)
+            said = f"{what}, through the API"
+            audit.record(audit.Action.VIEWED, said, by=str(self.key), patients=patients)
 
     def finalize_response(
         self, request: Request, response: Response, *args: Any, **kw: Any

@@ -1,45 +1,39 @@
-"""These describe the API for its schema. Validation is ingest's, the same for every way in."""
-
-from collections.abc import Collection
+"""Records as the schema describes them. Validation is ingest's, the same for every way in."""
 
 from rest_framework import serializers
 
-from scheduling.columns import COLUMNS, LONGEST_TEXT, NAMES, Column
+from scheduling.api.errors import ProblemSerializer
+from scheduling.api.fields import Instant, of_columns
+from scheduling.columns import COLUMNS, PATIENT_DETAILS
 from scheduling.ingest.delivery import RESULTS
-from scheduling.statuses import ChangedBy
+from scheduling.kinds import ENGAGEMENT, PATIENTS
+from scheduling.models.api_keys import Scope
 
-OUTCOME_NEEDS = ["appointment_id", "status"]
-OUTCOME_FIELDS = [*OUTCOME_NEEDS, "changed_at", "changed_by", "arrived_at", "updated_at"]
+OF_OUTCOME = ("appointment_id", "status", "changed_at", "changed_by", "arrived_at", "updated_at")
+OF_MERGE = ("patient_id", "merged_into")
 
-
-def _field(column: Column, required: bool) -> serializers.Field:
-    options: dict = {"help_text": column.help, "required": required, "allow_null": not required}
-    match column.kind:
-        case "flag":
-            return serializers.BooleanField(**options)
-        case "amount":
-            return serializers.FloatField(min_value=0, max_value=column.most, **options)
-        case "number" | "decile":
-            return serializers.IntegerField(min_value=0, max_value=column.most, **options)
-        case "date":
-            return serializers.DateField(**options)
-        case "who":
-            return serializers.ChoiceField(ChangedBy.values, **options)
-    return serializers.CharField(max_length=LONGEST_TEXT, **options)
-
-
-def _of_columns(name: str, names: Collection[str], required: Collection[str] = ()) -> type:
-    fields = {c.name: _field(c, c.name in required) for c in COLUMNS if c.name in names}
-    return type(name, (serializers.Serializer,), fields)
+# It can carry its patient's details, which are read back as the patient's.
+SentAppointmentSerializer = of_columns("SentAppointment", COLUMNS)
+AppointmentSerializer = of_columns(
+    "Appointment", (column for column in COLUMNS if column.name not in PATIENT_DETAILS)
+)
+OutcomeSerializer = of_columns(
+    "Outcome", (column for column in COLUMNS if column.name in OF_OUTCOME), OF_OUTCOME[:2]
+)
+PatientSerializer = of_columns("Patient", PATIENTS.columns, PATIENTS.required)
+MergeSerializer = of_columns(
+    "Merge", (column for column in PATIENTS.columns if column.name in OF_MERGE), OF_MERGE
+)
+EventSerializer = of_columns("Event", ENGAGEMENT.columns, ENGAGEMENT.required)
 
 
-AppointmentSerializer = _of_columns("AppointmentSerializer", NAMES)
-OutcomeSerializer = _of_columns("OutcomeSerializer", OUTCOME_FIELDS, OUTCOME_NEEDS)
-
-
-class RecordResultSerializer(serializers.Serializer):
+class ResultSerializer(serializers.Serializer):
     appointment_id = serializers.CharField(allow_null=True)
+    patient_id = serializers.CharField(allow_null=True)
     result = serializers.ChoiceField(RESULTS)
+    is_held = serializers.BooleanField(
+        help_text="Rejected for now, and kept for an administrator to settle. Don't send it again."
+    )
     cause = serializers.CharField(
         allow_null=True, help_text="Why it was rejected, or not applied in full."
     )
@@ -51,8 +45,22 @@ class ReceiptSerializer(serializers.Serializer):
     updated = serializers.IntegerField()
     unchanged = serializers.IntegerField()
     rejected = serializers.IntegerField()
-    results = RecordResultSerializer(many=True, help_text="In the order sent.")
+    held = serializers.IntegerField(help_text="Among those rejected.")
+    results = ResultSerializer(many=True, help_text="In the order sent.")
 
 
-class ErrorSerializer(serializers.Serializer):
-    detail = serializers.CharField()
+class AllRejectedSerializer(ProblemSerializer, ReceiptSerializer):
+    pass
+
+
+class KeySerializer(serializers.Serializer):
+    name = serializers.CharField()
+    source = serializers.CharField()  # type: ignore[assignment]
+    timezone = serializers.CharField(
+        source="source.timezone", help_text="Given to the clinics that you create."
+    )
+    scopes = serializers.ListField(child=serializers.ChoiceField(Scope.values))
+    every_clinic = serializers.BooleanField()
+    clinics: serializers.Field = serializers.StringRelatedField(many=True)
+    expires_at = Instant(allow_null=True)
+    requests_a_minute = serializers.IntegerField()

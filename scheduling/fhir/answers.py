@@ -8,6 +8,17 @@ from scheduling.fhir.elements import Json
 from scheduling.messages.delivering import REJECTED, Record
 
 Verdicts = Sequence[tuple[Entry, list[Record]]]
+MEDIA_TYPE = "application/fhir+json"
+ISSUE_CODES = {
+    401: "login",
+    403: "forbidden",
+    404: "not-found",
+    405: "not-supported",
+    413: "too-long",
+    415: "not-supported",
+    429: "throttled",
+    500: "exception",
+}
 STATUS_LINES = {
     200: "200 OK",
     201: "201 Created",
@@ -22,6 +33,12 @@ def issue(severity: str, code: str, diagnostics: str) -> Json:
 
 def operation_outcome(*issues: Json) -> Json:
     return {"resourceType": "OperationOutcome", "issue": list(issues)}
+
+
+def refusal(problem: Json) -> Json:
+    """One of the API's errors, as FHIR has them."""
+    code = ISSUE_CODES.get(problem["status"], "invalid")
+    return operation_outcome(issue("error", code, problem["detail"]))
 
 
 def outcome_of(verdicts: Verdicts) -> Json:

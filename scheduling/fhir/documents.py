@@ -1,12 +1,14 @@
 """Finds the resources in a JSON document, a Bundle or NDJSON."""
 
-import json
+import io
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Any
 
 from scheduling.fhir.elements import Json, objects, text
 from scheduling.ingest import Refused
+from scheduling.messages.texts import parse_json
 
 DEEPEST_BUNDLE = 3
 
@@ -30,29 +32,19 @@ class Entry:
         return text(self.resource, "resourceType") or self.target.partition("/")[0] or None
 
 
-def parse_json(document: str | bytes) -> Any:
-    try:
-        return json.loads(document)
-    except RecursionError:
-        raise Refused("The JSON is nested too deeply.") from None
-    except json.JSONDecodeError as error:
-        raise Refused(f"The JSON is not valid at line {error.lineno}: {error.msg}.") from None
-    except ValueError:
-        raise Refused("The JSON is not valid.") from None
-
-
-def entries_in(content: str) -> list[Entry]:
+def entries_in(content: str) -> Iterator[Entry]:
     """One document, or else one a line. A bad line spoils only itself."""
-    lines = [(n, line) for n, line in enumerate(content.split("\n"), start=1) if line.strip()]
-    if len(lines) < 2 or not any(_is_resource(line) for _, line in lines[:2]):
-        return list(entries_of(parse_json(content)))
-    entries: list[Entry] = []
-    for number, line in lines:
+    numbered = enumerate(io.StringIO(content, newline=None), start=1)
+    lines = ((number, line) for number, line in numbered if line.strip())
+    first = list(islice(lines, 2))
+    if len(first) < 2 or not any(_is_resource(line) for _, line in first):
+        yield from entries_of(parse_json(content))
+        return
+    for number, line in chain(first, lines):
         try:
-            entries += entries_of(parse_json(line), f"line {number}")
+            yield from entries_of(parse_json(line), f"line {number}")
         except Refused:
-            entries.append(Entry({}, f"line {number}", problem="The line is not a FHIR resource."))
-    return entries
+            yield Entry({}, f"line {number}", problem="The line is not a FHIR resource.")
 
 
 def entries_of(document: Any, place: str = "", target: str = "") -> Iterator[Entry]:

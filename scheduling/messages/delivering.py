@@ -1,18 +1,20 @@
-"""Takes what was read from FHIR or HL7 through ingest, and gives a verdict on each record."""
+"""Takes what a partner's system sent through ingest, and gives a verdict on each record."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
 
 from scheduling import bulk
-from scheduling.ingest import Delivery, Reading, ingest
+from scheduling.ingest import Delivery, Reading, Receipt, ingest
 from scheduling.ingest.delivery import ClockChange
+from scheduling.ingest.problems import FORBIDDEN, flag
 from scheduling.ingest.records import rows_from_records
+from scheduling.ingest.values import tidied
 from scheduling.kinds import APPOINTMENTS, PATIENTS, Kind
-from scheduling.models import Appointment, Rejection, Source
+from scheduling.models import ApiKey, Appointment, Rejection, Source
 from scheduling.statuses import meanings_by_key
 
 SKIPPED, REJECTED = "skipped", "rejected"
@@ -28,6 +30,25 @@ class Sender:
     is_history: bool = False
     only_clinics: frozenset[int] | None = None
     clock_change: ClockChange | None = None
+
+    @classmethod
+    def with_key(cls, key: ApiKey, channel: str, is_history: bool = False) -> Self:
+        limits = key.only_clinics
+        return cls(key.source.name, channel, str(key), is_history=is_history, only_clinics=limits)
+
+    def send(self, rows: pl.DataFrame, kind: Kind, dry_run: bool = False) -> Receipt:
+        delivery = Delivery(
+            self._replacing_only_its_own(rows),
+            self.source,
+            self.channel,
+            self.actor,
+            Reading(timezone=self.timezone, date_order="ymd", clock_change=self.clock_change),
+            self.file_name,
+            self.is_history,
+            kind=kind,
+            only_clinics=self.only_clinics,
+        )
+        return ingest(delivery, dry_run=dry_run)
 
     @cached_property
     def settings(self) -> Source:
@@ -51,6 +72,16 @@ class Sender:
             ours.with_present_outcome(), "external_id", "status", "present__arrived_at"
         )
         return unknown | {id: (status, bool(arrived)) for id, status, arrived in found.iter_rows()}
+
+    def _replacing_only_its_own(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Naming a booking as the one replaced takes it off its clinic's list."""
+        if self.only_clinics is None or "rescheduled_from" not in rows.columns:
+            return rows
+        replaced = tidied(rows, "rescheduled_from").str.replace_all("\0", "", literal=True)
+        ids = bulk.Among("external_id", rows.select(replaced).to_series().drop_nulls())
+        named = Appointment.objects.filter(ids, source__name=self.source, is_current=True)
+        closed = named.exclude(clinic__in=self.only_clinics).values_list("external_id", flat=True)
+        return rows.with_columns(problem=flag(replaced.is_in(list(closed)), FORBIDDEN))
 
 
 @dataclass
@@ -93,19 +124,7 @@ def _ingest(records: Mapping[int, Record], kind: Kind, sender: Sender) -> None:
         line=pl.Series(list(records)),
         problem=pl.Series([record.cause for record in records.values()], dtype=pl.String),
     )
-    receipt = ingest(
-        Delivery(
-            rows,
-            sender.source,
-            sender.channel,
-            sender.actor,
-            Reading(timezone=sender.timezone, date_order="ymd", clock_change=sender.clock_change),
-            sender.file_name,
-            sender.is_history,
-            kind=kind,
-            only_clinics=sender.only_clinics,
-        )
-    )
+    receipt = sender.send(rows, kind)
     for line, *verdict in receipt.rows.select("line", "result", "problem", "is_held").iter_rows():
         records[line].result, records[line].cause, records[line].is_held = verdict
         records[line].batch_id = receipt.batch_id

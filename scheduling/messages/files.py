@@ -50,7 +50,7 @@ def _read(content: bytes) -> tuple[list[Entry], list[str]]:
     if start.startswith((b"MSH", b"FHS", b"BHS")):
         return [], split_messages(content)
     if start.startswith((b"{", b"[")):
-        return entries_in(as_text(content)), []
+        return list(entries_in(as_text(content))), []
     if start.startswith(b"<"):
         raise Refused("This is XML. Send FHIR as JSON, and HL7 v2 with its usual bars.")
     raise Refused("This is neither FHIR JSON nor HL7 v2." if start else "The file is empty.")

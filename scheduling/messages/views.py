@@ -1,20 +1,14 @@
 from scheduling.api.access import SourceView
-from scheduling.api.parsing import LARGEST_BODY_BYTES, TooLarge
 from scheduling.messages.delivering import Sender
+from scheduling.models.api_keys import Scope
 
 
 class MessageView(SourceView):
     """Reads the body itself, because senders seldom agree on a content type."""
 
+    schema = None
+    scopes = dict.fromkeys(["POST", "PUT", "DELETE"], Scope.WRITE_RECORDS)
     channel: str
 
-    def body(self) -> bytes:
-        content: bytes = (
-            self.request.stream.read(LARGEST_BODY_BYTES + 1) if self.request.stream else b""
-        )
-        if len(content) > LARGEST_BODY_BYTES:
-            raise TooLarge
-        return content
-
     def sender(self) -> Sender:
-        return Sender(self.key.source.name, self.channel, str(self.key))
+        return Sender.with_key(self.key, self.channel)

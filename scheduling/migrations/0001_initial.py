@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import scheduling.hl7.positions
+import scheduling.models.api_keys
 import scheduling.models.sources
 import scheduling.places
 import scheduling.status_maps
@@ -451,6 +452,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("stored_at", models.DateTimeField(auto_now=True, db_index=True)),
                 ("day", models.DateField(verbose_name="day")),
                 ("start", models.DateTimeField(null=True, verbose_name="start")),
                 ("booked_on", models.DateField(null=True, verbose_name="booked on")),
@@ -530,6 +532,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "appointment",
+                "base_manager_name": "objects",
             },
         ),
         migrations.CreateModel(
@@ -653,6 +656,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("stored_at", models.DateTimeField(auto_now=True, db_index=True)),
                 ("birth_date", models.DateField(blank=True, null=True, verbose_name="birth date")),
                 ("sex", models.CharField(blank=True, max_length=200, verbose_name="sex")),
                 ("language", models.CharField(blank=True, max_length=200, verbose_name="language")),
@@ -1114,6 +1118,33 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "scopes",
+                    models.JSONField(
+                        default=scheduling.models.api_keys.usual_scopes, verbose_name="may"
+                    ),
+                ),
+                (
+                    "every_clinic",
+                    models.BooleanField(default=True, verbose_name="every clinic of the source"),
+                ),
+                (
+                    "requests_a_minute",
+                    models.PositiveIntegerField(
+                        default=6000,
+                        validators=[django.core.validators.MinValueValidator(1)],
+                        verbose_name="rate limit",
+                    ),
+                ),
+                (
+                    "expires_at",
+                    models.DateTimeField(
+                        blank=True,
+                        default=scheduling.models.api_keys.usual_expiry,
+                        null=True,
+                        verbose_name="expires",
+                    ),
+                ),
+                (
                     "prefix",
                     models.CharField(editable=False, max_length=16, verbose_name="starts with"),
                 ),
@@ -1134,11 +1165,36 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "last_used_at",
+                    models.DateTimeField(editable=False, null=True, verbose_name="last used"),
+                ),
+                ("recent_requests", models.PositiveIntegerField(default=0, editable=False)),
+                (
+                    "replaces",
+                    models.OneToOneField(
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="replacement",
+                        to="scheduling.apikey",
+                    ),
+                ),
+                (
+                    "clinics",
+                    models.ManyToManyField(
+                        blank=True,
+                        related_name="+",
+                        to="scheduling.clinic",
+                        verbose_name="only these clinics",
+                    ),
+                ),
+                (
                     "source",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="api_keys",
                         to="scheduling.source",
+                        verbose_name="source",
                     ),
                 ),
             ],
@@ -1551,6 +1607,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("stored_at", models.DateTimeField(auto_now=True, db_index=True)),
                 (
                     "kind",
                     models.CharField(

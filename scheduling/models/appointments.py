@@ -13,6 +13,7 @@ from scheduling.models.clinics import Clinic, Provider, VisitType
 from scheduling.models.facts import UNCHECKED, Fact
 from scheduling.models.patients import Patient
 from scheduling.models.sources import Source
+from scheduling.models.stamps import Stamped, StampedQuerySet
 from scheduling.statuses import OUTCOME_CHOICES, ChangedBy, Status
 
 # Indexed so that an undo can delete a slot without a scan of the table for what follows it.
@@ -50,7 +51,7 @@ class Booking(models.Model):
         abstract = True
 
 
-class AppointmentQuerySet(models.QuerySet["Appointment"]):
+class AppointmentQuerySet(StampedQuerySet["Appointment"]):
     def visible_to(self, user: Any) -> Self:
         return self.filter(clinic__in=Clinic.objects.visible_to(user))
 
@@ -60,7 +61,7 @@ class AppointmentQuerySet(models.QuerySet["Appointment"]):
         return self.annotate(present=FilteredRelation("outcomes", condition=condition))
 
 
-class Appointment(Booking):
+class Appointment(Stamped, Booking):
     """One booking of one slot. A move closes it and opens a successor with the same id."""
 
     source = models.ForeignKey(Source, models.PROTECT, **UNCHECKED)
@@ -78,6 +79,7 @@ class Appointment(Booking):
 
     class Meta:
         verbose_name = _("appointment")
+        base_manager_name = "objects"
         indexes = [
             models.Index(fields=["clinic", "day"], name="clinic_diary"),
             models.Index(fields=["day"], name="whole_diary"),

@@ -4,9 +4,10 @@ from django.utils.translation import gettext_lazy as _
 
 from scheduling.models.appointments import Appointment
 from scheduling.models.patients import Patient
+from scheduling.models.stamps import Stamped
 
 
-class EngagementEvent(models.Model):
+class EngagementEvent(Stamped):
     """A dated contact between a patient and the health system."""
 
     class Kind(models.TextChoices):

@@ -10,6 +10,7 @@ from scheduling.bulk import Among
 from scheduling.models.batches import Batch
 from scheduling.models.facts import UNCHECKED, Fact
 from scheduling.models.sources import Source
+from scheduling.models.stamps import Stamped, StampedQuerySet
 
 PHONES = ("phone", "other_phone", "carer_phone")
 
@@ -35,7 +36,7 @@ class DatedDetails(models.Model):
         abstract = True
 
 
-class PatientQuerySet(models.QuerySet["Patient"]):
+class PatientQuerySet(StampedQuerySet["Patient"]):
     def visible_to(self, user: Any) -> Self:
         if user.has_perm("scheduling.see_every_clinic"):
             return self
@@ -48,7 +49,7 @@ class PatientQuerySet(models.QuerySet["Patient"]):
         return self.filter(Q(Among("pk", people)) | Q(Among("survivor", people)))
 
 
-class Patient(DatedDetails):
+class Patient(Stamped, DatedDetails):
     """One source's record of a person, as it stands now. Merges join a person's records."""
 
     source = models.ForeignKey(Source, models.PROTECT, **UNCHECKED)

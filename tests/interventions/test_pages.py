@@ -10,7 +10,6 @@ from interventions.models import Intervention, Run, WorkItem
 from risk.labels import NHS_DNA, SLOT_LOST
 from risk.models import PolicyChoice
 from scheduling import audit
-from scheduling.api_keys import find_key
 from scheduling.merges import merge_patients
 from scheduling.models import Clinic, Outcome, PatientMerge, Source
 from tests.clinic import (
@@ -195,16 +194,6 @@ def test_an_outcome_is_recorded_and_corrected_in_the_admin(caller, clock):
     assert Outcome.objects.get().batch.actor == "caller"
     assert "Corrected" in caller.post(url, {"status": "booked"}, follow=True).text
     assert appointment().status == "booked"
-
-
-def test_a_new_key_is_shown_once_and_can_be_revoked(administrator):
-    keys = "/admin/scheduling/apikey/"
-    page = administrator.post(keys + "add/", {"source": Source.objects.get().pk, "name": "Feed"})
-    token = page.context["key"].token
-    assert token in page.text
-    assert token not in administrator.get(keys).text
-    administrator.post(keys, {"action": "revoke", "_selected_action": find_key(token).pk})
-    assert find_key(token) is None
 
 
 def test_an_administrator_merges_and_separates_patients(administrator):

@@ -238,13 +238,14 @@ def test_changes_to_patients_and_keys_are_logged_without_names(admin):
     assert audit.history_of(appointment()).get().changes == {"status": ["Booked", "Cancelled"]}
 
     keys = "/admin/scheduling/apikey/"
-    made = admin.post(keys + "add/", {"source": Source.objects.get().pk, "name": "Feed"})
+    form = {"name": "Feed", "scopes": "scores:read", "every_clinic": "on", "requests_a_minute": 9}
+    made = admin.post(keys + "add/", {"source": Source.objects.get().pk, **form})
     key = ApiKey.objects.get()
     admin.post(keys, {"action": "revoke", "_selected_action": key.pk})
     assert [entry.action for entry in audit.history_of(key)] == ["changed", "added"]
     everything = str(list(AuditEntry.objects.values()))
     assert "Ashwick" not in everything
-    assert made.context["key"].token not in everything
+    assert made.context["token"] not in everything
 
 
 def test_exports_and_api_reads_are_logged(client):

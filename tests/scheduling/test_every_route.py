@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from scheduling.models import Appointment
 from tests.clinic import ZONE, at, command, rolled_back
-from tests.messages import hl7_time, message, partner, resource
+from tests.messages import hl7_time, message, resource
+from tests.partners import Partner
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
 FHIR = {"attended": "fulfilled", "no_show": "noshow", "entered_in_error": "entered-in-error"}
@@ -97,7 +98,7 @@ def test_every_route_ends_in_the_same_diary(tmp_path, history, chance):
     expected = {(u.id, f"p{u.id}", "North", u.start, u.status) for u in last.values()}
     for route in (by_file, by_rest, by_fhir, by_hl7):
         with rolled_back():
-            client = partner(route.__name__)
+            client = Partner(route.__name__)
             updates = [*history, *chance.sample(history, len(history) // 2)]
             chance.shuffle(updates)
             while updates:

@@ -21,7 +21,8 @@ from tests.clinic import (
     send,
     visit,
 )
-from tests.messages import bundle, partner, resource
+from tests.messages import bundle, resource
+from tests.partners import Partner
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
 REASONS = "http://terminology.hl7.org/CodeSystem/appointment-cancellation-reason"
@@ -66,7 +67,7 @@ class Fhir:
     """Every answer is checked against the specification's own models."""
 
     def __init__(self, source="pas"):
-        self.client = partner(source)
+        self.client = Partner(source)
 
     def ask(self, method, path, body="", status=None):
         body = body if isinstance(body, str | bytes) else json.dumps(body)

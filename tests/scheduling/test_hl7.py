@@ -19,7 +19,8 @@ from scheduling.hl7.receiving import receive
 from scheduling.messages.delivering import Sender
 from scheduling.models import Appointment, Clinic, Outcome, Patient, Rejection, Source
 from tests.clinic import appointment, at, command, exported, patient, rolled_back
-from tests.messages import message, partner
+from tests.messages import message
+from tests.partners import Partner
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
 LATER = "20270309120000"
@@ -27,7 +28,7 @@ LATER = "20270309120000"
 
 @pytest.fixture
 def post(clock):
-    client = partner()
+    client = Partner()
 
     def post(text):
         """The acknowledgement, or None."""

@@ -1,0 +1,11 @@
+from django.urls import path
+
+from interventions.api import calls, worklists
+
+urlpatterns = [
+    path("worklists/", worklists.Worklists.as_view()),
+    path("worklists/<int:team>/", worklists.OneWorklist.as_view()),
+    path("work-items/<int:item>/claim/", calls.Claim.as_view()),
+    path("work-items/<int:item>/release/", calls.Release.as_view()),
+    path("interventions/", calls.Interventions.as_view()),
+]

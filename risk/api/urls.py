@@ -1,0 +1,6 @@
+from django.urls import path
+
+from risk.api.scores import Scores
+from risk.api.what_if import WhatIf
+
+urlpatterns = [path("scores/", Scores.as_view()), path("scores/what-if/", WhatIf.as_view())]

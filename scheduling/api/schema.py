@@ -1,0 +1,31 @@
+from typing import Any
+
+from drf_spectacular.openapi import AutoSchema
+
+from scheduling.api.errors import MEDIA_TYPE, ProblemSerializer
+
+ALWAYS = {
+    400: "The query or the body can't be used.",
+    401: "The key is missing, unknown, expired or revoked.",
+    403: "The key lacks the scope.",
+    404: "There is no such thing, or the key may not see it.",
+    429: "Over the key's rate limit. Wait for `Retry-After` seconds.",
+}
+WITH_A_BODY = {413: "The body is too large.", 415: "The body is not plain JSON."}
+
+
+class WithScopesAndErrors(AutoSchema):
+    def get_operation(self, *args: Any, **kwargs: Any) -> Any:
+        if not (operation := super().get_operation(*args, **kwargs)):
+            return None
+        problem = self.resolve_serializer(ProblemSerializer, "response")
+        content = {MEDIA_TYPE: {"schema": problem.ref}}
+        for status, meaning in (ALWAYS | (WITH_A_BODY if self.method == "POST" else {})).items():
+            operation["responses"][str(status)] = {"description": meaning, "content": content}
+        operation["summary"] = operation["operationId"].replace("_", " ").capitalize()
+        if scope := self.view.scopes[self.method]:
+            operation["description"] += f"\n\nNeeds the scope `{scope}`."
+        return operation
+
+    def map_parsers(self) -> list[str]:
+        return ["application/json"]
