@@ -72,7 +72,7 @@ def test_a_what_if_names_what_is_wrong(mistake):
 
 def test_reasons_say_nothing_of_another_sources_visits():
     send(visit(), *past_visits("p1", "no_show"))
-    send(*past_visits("theirs", "no_show", "no_show"), source="other")
+    send(*past_visits("theirs", "no_show", "no_show", clinic="East"), source="other")
     partner = Partner()
     assert partner.send("scores/what-if", SLOT).json()["reasons"]
     merge = merge_patients(patient("p1"), patient("theirs"), by="test")

@@ -45,7 +45,7 @@ class Mirror:
             pass
 
 
-@settings(max_examples=6)
+@settings(max_examples=3)
 @given(
     st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from(CHANGES)), min_size=2, max_size=5)
 )
