@@ -14,9 +14,9 @@ from interventions.worklists import entry_for
 from risk.models import Score
 from scheduling.models import Appointment, EngagementEvent, OptOut, Patient
 from scheduling.models.api_keys import Scope
+from tests.api_client import Partner
 from tests.clinic import appointment, night, patient, rolled_back, rules, send, staff, team, visit
 from tests.messages import bundle, message, resource
-from tests.partners import Partner
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
 WRITE, READ, SCORES = Scope.WRITE_RECORDS, Scope.READ_RECORDS, Scope.READ_SCORES

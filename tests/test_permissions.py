@@ -122,7 +122,8 @@ TABLE = {
     **usual("scheduling.patientmerge", ADMIN, add=ADMIN, change=ADMIN),
     **usual("scheduling.specialty", ADMIN, add=ADMIN, change=ADMIN),
     **usual("scheduling.source", ADMIN, add=ADMIN, change=ADMIN),
-    **usual("scheduling.apikey", ADMIN, add=ADMIN),
+    **usual("scheduling.apikey", ADMIN, add=ADMIN, change=ADMIN),
+    **own("scheduling.apikey", rotate=get(ADMIN, "scheduling.apikey")),
     **usual("scheduling.batch", ADMIN),
     **usual("scheduling.rejection", ADMIN),
     **own(

@@ -7,8 +7,8 @@ from interventions import claims
 from interventions.models import FollowUp, Intervention, WorkItem
 from scheduling.merges import merge_patients, undo_merge
 from scheduling.models import AuditEntry, OptOut
+from tests.api_client import Partner
 from tests.clinic import night, past_visits, patient, rules, send, staff, team, visit
-from tests.partners import Partner
 from tests.processes import together
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]

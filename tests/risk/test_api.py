@@ -3,8 +3,8 @@ from django.apps import apps
 
 from risk.reasons import explain
 from scheduling.merges import merge_patients, undo_merge
+from tests.api_client import Partner
 from tests.clinic import night, past_visits, patient, send, visit
-from tests.partners import Partner
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
 SLOT = {"patient_id": "p1", "clinic": "North", "start": "2027-03-11T10:00"}

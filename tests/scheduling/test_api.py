@@ -7,8 +7,8 @@ from django.test import Client
 
 from scheduling.api import parsing
 from scheduling.models import Appointment, Batch, Rejection
+from tests.api_client import Partner
 from tests.clinic import appointment, command, exported, patient, send, staff, visit
-from tests.partners import Partner
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
 

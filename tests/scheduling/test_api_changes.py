@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from interventions.setup.merging import merge_clinics
 from scheduling.merges import merge_patients
 from scheduling.models import Clinic
+from tests.api_client import Partner
 from tests.clinic import at, night, patient, rolled_back, send, visit
-from tests.partners import Partner
 from tests.processes import together
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]

@@ -8,8 +8,8 @@ from django.utils import timezone
 from risk.monitoring.keys import check_keys
 from scheduling.api_keys import count_request, find_key, rotate_key
 from scheduling.models import ApiKey, Clinic, Source
+from tests.api_client import Partner
 from tests.clinic import command, send, staff, visit
-from tests.partners import Partner
 from tests.processes import together
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]

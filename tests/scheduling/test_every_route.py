@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scheduling.models import Appointment
+from tests.api_client import Partner
 from tests.clinic import ZONE, at, command, rolled_back
 from tests.messages import hl7_time, message, resource
-from tests.partners import Partner
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
 FHIR = {"attended": "fulfilled", "no_show": "noshow", "entered_in_error": "entered-in-error"}

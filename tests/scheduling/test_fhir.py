@@ -10,6 +10,7 @@ from scheduling.fhir.receiving import receive
 from scheduling.ingest import Refused
 from scheduling.messages.delivering import Sender
 from scheduling.models import Appointment, Outcome, Patient, Rejection, Source
+from tests.api_client import Partner
 from tests.clinic import (
     appointment,
     at,
@@ -22,7 +23,6 @@ from tests.clinic import (
     visit,
 )
 from tests.messages import bundle, resource
-from tests.partners import Partner
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
 REASONS = "http://terminology.hl7.org/CodeSystem/appointment-cancellation-reason"

@@ -18,9 +18,9 @@ from scheduling.hl7.message import split_messages
 from scheduling.hl7.receiving import receive
 from scheduling.messages.delivering import Sender
 from scheduling.models import Appointment, Clinic, Outcome, Patient, Rejection, Source
+from tests.api_client import Partner
 from tests.clinic import appointment, at, command, exported, patient, rolled_back
 from tests.messages import message
-from tests.partners import Partner
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
 LATER = "20270309120000"
