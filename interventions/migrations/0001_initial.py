@@ -3,9 +3,11 @@ import uuid
 
 import django.core.validators
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import interventions.messages.kinds
 import interventions.models.settings
 import interventions.models.webhooks
 import interventions.scripts
@@ -22,6 +24,68 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Channel",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "medium",
+                    models.CharField(
+                        choices=[("sms", "Text message"), ("email", "E-mail")],
+                        max_length=10,
+                        unique=True,
+                        verbose_name="channel",
+                    ),
+                ),
+                (
+                    "mode",
+                    models.CharField(
+                        choices=[
+                            ("off", "Off"),
+                            ("preview", "Preview: show what would go, and send nothing"),
+                            ("live", "Live: send to patients"),
+                        ],
+                        default="off",
+                        max_length=10,
+                        verbose_name="mode",
+                    ),
+                ),
+                (
+                    "needs_consent",
+                    models.BooleanField(
+                        default=True,
+                        help_text="If unticked, it is used for every patient who has not refused it.",
+                        verbose_name="only with recorded consent",
+                    ),
+                ),
+                (
+                    "account",
+                    models.CharField(blank=True, max_length=34, verbose_name="Twilio account SID"),
+                ),
+                (
+                    "sender",
+                    models.CharField(
+                        blank=True,
+                        help_text="A Twilio number such as +447700900123, or a Messaging Service SID.",
+                        max_length=34,
+                        verbose_name="sent from",
+                    ),
+                ),
+                ("setbacks", models.PositiveIntegerField(default=0, editable=False)),
+                ("resting_until", models.DateTimeField(editable=False, null=True)),
+                ("failing_since", models.DateTimeField(editable=False, null=True)),
+                ("problem", models.CharField(blank=True, editable=False, max_length=200)),
+            ],
+            options={
+                "verbose_name": "channel",
+                "ordering": ["-medium"],
+            },
+        ),
         migrations.CreateModel(
             name="Watermark",
             fields=[
@@ -276,6 +340,218 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Message",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=interventions.messages.kinds.kind_choices,
+                        max_length=30,
+                        verbose_name="kind",
+                    ),
+                ),
+                ("key", models.CharField(max_length=100)),
+                ("token", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("previewed", "Preview only"),
+                            ("skipped", "Not sent"),
+                            ("sending", "Sending"),
+                            ("unknown", "May have been sent"),
+                            ("sent", "Sent"),
+                            ("delivered", "Delivered"),
+                            ("failed", "Not delivered"),
+                        ],
+                        default="waiting",
+                        max_length=10,
+                        verbose_name="state",
+                    ),
+                ),
+                ("reason", models.CharField(blank=True, max_length=200, verbose_name="why")),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        db_index=True, default=django.utils.timezone.now, verbose_name="planned"
+                    ),
+                ),
+                ("due_at", models.DateTimeField(verbose_name="due")),
+                ("expires_at", models.DateTimeField(verbose_name="too late from")),
+                (
+                    "medium",
+                    models.CharField(
+                        blank=True,
+                        choices=[("sms", "Text message"), ("email", "E-mail")],
+                        max_length=10,
+                        verbose_name="channel",
+                    ),
+                ),
+                ("address", models.CharField(blank=True, max_length=200, verbose_name="to")),
+                ("subject", models.CharField(blank=True, max_length=200, verbose_name="subject")),
+                ("text", models.TextField(blank=True, verbose_name="text")),
+                ("sent_at", models.DateTimeField(null=True, verbose_name="sent")),
+                (
+                    "provider_id",
+                    models.CharField(blank=True, max_length=100, verbose_name="provider's id"),
+                ),
+                (
+                    "clinic",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="scheduling.clinic",
+                        verbose_name="clinic",
+                    ),
+                ),
+                (
+                    "patient",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="messages",
+                        to="scheduling.patient",
+                        verbose_name="patient",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "message",
+            },
+        ),
+        migrations.CreateModel(
+            name="MessageTemplate",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=interventions.messages.kinds.kind_choices,
+                        max_length=30,
+                        verbose_name="kind",
+                    ),
+                ),
+                (
+                    "language",
+                    models.CharField(
+                        help_text="A code or a name, such as es or Spanish.",
+                        max_length=50,
+                        verbose_name="language",
+                    ),
+                ),
+                (
+                    "also_called",
+                    models.CharField(
+                        blank=True,
+                        help_text="Your sources' other words for this language, with commas between.",
+                        max_length=200,
+                        verbose_name="also written as",
+                    ),
+                ),
+                ("text", models.TextField(max_length=1000, verbose_name="wording")),
+                (
+                    "neutral_text",
+                    models.TextField(
+                        help_text="For sensitive clinics. It must not say where the patient is being seen.",
+                        max_length=1000,
+                        verbose_name="neutral wording",
+                    ),
+                ),
+                (
+                    "cost_line",
+                    models.CharField(
+                        blank=True,
+                        help_text="Added for clinics that state what a missed visit costs.",
+                        max_length=200,
+                        verbose_name="line on the cost",
+                    ),
+                ),
+                (
+                    "reply_line",
+                    models.CharField(
+                        blank=True,
+                        help_text="Never ask for CANCEL or YES: carriers take them as STOP and START.",
+                        max_length=200,
+                        verbose_name="last line of a text",
+                    ),
+                ),
+                (
+                    "subject",
+                    models.CharField(
+                        help_text="It shows on a locked phone, so it is neutral for every clinic.",
+                        max_length=150,
+                        verbose_name="subject of an e-mail",
+                    ),
+                ),
+                (
+                    "unsubscribe_line",
+                    models.CharField(max_length=200, verbose_name="last line of an e-mail"),
+                ),
+            ],
+            options={
+                "verbose_name": "message wording",
+                "ordering": ["kind", "language"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("kind", "language"),
+                        name="kind_has_one_wording_in_a_language",
+                        violation_error_message="This kind already has wording in this language.",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="MessageVisit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("once_as", models.CharField(blank=True, max_length=30)),
+                (
+                    "appointment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="mentions",
+                        to="scheduling.appointment",
+                    ),
+                ),
+                (
+                    "message",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="mentions",
+                        to="interventions.message",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.AddField(
+            model_name="message",
+            name="visits",
+            field=models.ManyToManyField(
+                related_name="messages",
+                through="interventions.MessageVisit",
+                to="scheduling.appointment",
+            ),
+        ),
+        migrations.CreateModel(
             name="Run",
             fields=[
                 (
@@ -340,6 +616,69 @@ class Migration(migrations.Migration):
                 "constraints": [],
             },
             bases=("interventions.run",),
+        ),
+        migrations.CreateModel(
+            name="Silence",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("address", models.CharField(max_length=200)),
+                (
+                    "cause",
+                    models.CharField(
+                        choices=[
+                            ("stop", "The number has replied STOP"),
+                            ("unsubscribed", "The address has unsubscribed"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("since", models.DateTimeField()),
+                ("lifted_at", models.DateTimeField(null=True)),
+            ],
+            options={
+                "default_permissions": (),
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("lifted_at", None)),
+                        fields=("address",),
+                        name="address_is_silenced_once",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("month", models.DateField()),
+                ("basis", models.CharField(blank=True, max_length=200)),
+                ("visits", models.TextField(blank=True)),
+                ("calls", models.TextField(blank=True)),
+                (
+                    "clinic",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="scheduling.clinic",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "monthly tally",
+                "verbose_name_plural": "monthly tallies",
+                "default_permissions": [],
+            },
         ),
         migrations.CreateModel(
             name="Team",
@@ -1266,39 +1605,52 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
-        migrations.CreateModel(
-            name="Tally",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
+        migrations.AddConstraint(
+            model_name="messagevisit",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("once_as__gt", "")),
+                fields=("appointment", "once_as"),
+                name="visit_gets_each_reminder_once",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(
+                condition=models.Q(("state", "waiting")), fields=["due_at"], name="message_outbox"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(
+                condition=models.Q(("state", "sending")), fields=["sent_at"], name="being_sent"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="message",
+            index=models.Index(fields=["address", "sent_at"], name="messages_by_address"),
+        ),
+        migrations.AddConstraint(
+            model_name="message",
+            constraint=models.UniqueConstraint(
+                fields=("kind", "key"), name="message_is_queued_once"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="message",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("state__in", ["waiting", "skipped"]),
+                    models.Q(("address__gt", ""), ("sent_at__isnull", False)),
+                    _connector="OR",
                 ),
-                ("month", models.DateField()),
-                ("basis", models.CharField(blank=True, max_length=200)),
-                ("visits", models.TextField(blank=True)),
-                ("calls", models.TextField(blank=True)),
-                (
-                    "clinic",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="scheduling.clinic",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "monthly tally",
-                "verbose_name_plural": "monthly tallies",
-                "default_permissions": [],
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("clinic", "month"), name="month_is_tallied_once"
-                    )
-                ],
-            },
+                name="sent_message_says_where_and_when",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="tally",
+            constraint=models.UniqueConstraint(
+                fields=("clinic", "month"), name="month_is_tallied_once"
+            ),
         ),
         migrations.AddConstraint(
             model_name="run",

@@ -1,8 +1,10 @@
 from interventions.models.calls import Answer, Barrier, Intervention
+from interventions.models.channels import Channel, Silence
 from interventions.models.defaults import Defaults
 from interventions.models.follow_ups import FollowUp
 from interventions.models.list_changes import ListChange
 from interventions.models.lists import Decision, Run, WorkItem
+from interventions.models.messages import Message, MessageTemplate, MessageVisit
 from interventions.models.pages import (
     Dashboard,
     DaySheet,
@@ -18,6 +20,7 @@ from interventions.models.webhooks import WebhookAttempt, WebhookDelivery, Webho
 __all__ = [
     "Answer",
     "Barrier",
+    "Channel",
     "ClinicRules",
     "Dashboard",
     "DaySheet",
@@ -27,10 +30,14 @@ __all__ = [
     "GettingStarted",
     "Intervention",
     "ListChange",
+    "Message",
+    "MessageTemplate",
+    "MessageVisit",
     "MonthlyReport",
     "PatientSearch",
     "Rebooking",
     "Run",
+    "Silence",
     "Tally",
     "Team",
     "Watermark",
