@@ -11,10 +11,11 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from interventions.answers import act_on_answer, lock_person
 from interventions.claims import CLAIM_LASTS, CannotCall
-from interventions.models import Answer, Barrier, FollowUp, Intervention, WorkItem
+from interventions.models import Barrier, FollowUp, Intervention, OwnAnswer, WorkItem
 from interventions.phones import numbers_of
-from interventions.webhooks.events import announce_answer, restate_request, withdraw_answer
+from interventions.webhooks.events import restate_request, withdraw_answer
 from interventions.worklists import entry_for
 from scheduling import audit
 from scheduling.contact import opt_out
@@ -71,11 +72,14 @@ def undoable_call(by: AbstractBaseUser) -> Intervention | None:
 def undo_call(call: Intervention, *, by: AbstractBaseUser) -> None:
     """Takes back all that the call set going, and puts the patient back on their list."""
     item = WorkItem.objects.select_for_update(no_key=True).filter(pk=call.item_id or 0).first()
-    records = _lock(call.patient).records()
+    records = lock_person(call.patient).records()
     if call != undoable_call(by):
         raise CannotCall(_("Only your own last call can be undone, within an hour."))
     if Intervention.objects.standing().filter(patient__in=records).last() != call:
         raise CannotCall(_("There has been another call with this patient since."))
+    about = call.answers.values("appointment")
+    if OwnAnswer.objects.filter(appointment__in=about, made_at__gt=call.made_at).exists():
+        raise CannotCall(_("The patient has answered for themselves since."))
     if call.follow_ups.exclude(closed_at=None).exists():
         raise CannotCall(_("Someone has already acted on this call."))
 
@@ -84,7 +88,7 @@ def undo_call(call: Intervention, *, by: AbstractBaseUser) -> None:
     call.follow_ups.all().delete()
     for answer in call.answers.all():
         withdraw_answer(answer.appointment, call)
-    overruled = FollowUp.objects.filter(intervention__patient__in=records, closed_at=call.made_at)
+    overruled = FollowUp.objects.filter(patient__in=records, closed_at=call.made_at)
     for request in overruled:
         restate_request(request, stands=True)
     overruled.update(closed_as="", closed_at=None, closed_by=None)
@@ -144,7 +148,7 @@ def _record(
     item: WorkItem | None = None,
     started_at: datetime | None = None,
 ) -> Intervention:
-    _lock(patient)
+    lock_person(patient)
     _refuse_repeat(call)
     intervention = Intervention.objects.create(
         key=call.key,
@@ -162,13 +166,17 @@ def _record(
     about = sorted({*clinics, *(visit.clinic for visit in call.answers)}, key=lambda c: c.pk)
     intervention.clinics.add(*about)
     for appointment, kind in call.answers.items():
-        _record_answer(intervention, appointment, kind)
+        intervention.answers.create(appointment=appointment, kind=kind)
+        act_on_answer(appointment, kind, intervention)
     soonest = min(call.answers, key=lambda visit: visit.day, default=None)
     for kind, help in call.barriers.items():
         intervention.barriers.create(kind=kind, help=help)
         if help == Barrier.Help.PROMISED:
             intervention.follow_ups.create(
-                kind=kind, clinic=soonest.clinic if soonest else about[0]
+                kind=kind,
+                patient=patient,
+                clinic=soonest.clinic if soonest else about[0],
+                asked_at=intervention.made_at,
             )
     if call.do_not_call_again:
         opt_out(patient, by=by.get_username(), at=intervention.made_at)
@@ -180,27 +188,6 @@ def _record(
         subject=intervention,
     )
     return intervention
-
-
-def _record_answer(call: Intervention, appointment: Appointment, kind: str) -> None:
-    call.answers.create(appointment=appointment, kind=kind)
-    # What the patient said last stands.
-    overruled = appointment.follow_ups.filter(closed_at=None)
-    for request in overruled:
-        restate_request(request, stands=False)
-    announce_answer(appointment, kind, call)
-    overruled.update(
-        closed_as=FollowUp.Closure.DROPPED, closed_at=call.made_at, closed_by=call.made_by
-    )
-    if kind == Answer.Kind.CONFIRMED:
-        appointment.events.create(
-            patient_id=appointment.patient_id,
-            kind=EngagementEvent.Kind.CONFIRMED,
-            occurred_at=call.made_at,
-            known_from=call.made_at,
-        )
-    else:
-        call.follow_ups.create(kind=kind, clinic=appointment.clinic, appointment=appointment)
 
 
 def _next_attempt(item: WorkItem, call: Intervention) -> datetime | None:
@@ -246,7 +233,3 @@ def _says_the_same(saved: Intervention, call: Call) -> bool:
         and dict(saved.barriers.values_list("kind", "help")) == call.barriers
         and opted_out.exists() == call.do_not_call_again
     )
-
-
-def _lock(patient: Patient) -> Patient:
-    return Patient.objects.select_for_update(no_key=True).get(pk=patient.pk)

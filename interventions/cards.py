@@ -127,10 +127,8 @@ class Card:
 
     @cached_property
     def follow_ups(self) -> list[FollowUp]:
-        theirs = FollowUp.objects.visible_to(self.user).filter(
-            intervention__patient__in=self.records
-        )
-        return list(theirs.open().select_related("appointment__clinic", "intervention"))
+        theirs = FollowUp.objects.visible_to(self.user).filter(patient__in=self.records)
+        return list(theirs.open().select_related("appointment__clinic"))
 
     @cached_property
     def list_changes(self) -> list[ListChange]:

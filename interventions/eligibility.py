@@ -106,7 +106,7 @@ def _firm_rules(team: Team, moment: datetime) -> Rules:
         source=OuterRef("source"),
         known_from__lt=moment,
     ).exclude(status=Status.ENTERED_IN_ERROR)
-    requests = FollowUp.objects.filter(appointment=VISIT, intervention__made_at__lt=moment).exclude(
+    requests = FollowUp.objects.filter(appointment=VISIT, asked_at__lt=moment).exclude(
         closed_as=FollowUp.Closure.DROPPED, closed_at__lt=moment
     )
     confirmations = EngagementEvent.objects.filter(

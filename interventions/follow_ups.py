@@ -1,4 +1,4 @@
-"""Closing what a call left to do."""
+"""Closing what was left for staff to do."""
 
 from django.contrib.auth.models import AbstractBaseUser
 from django.db import transaction
@@ -36,7 +36,7 @@ def _set(follow_up: FollowUp, by: AbstractBaseUser, **values: object) -> None:
         audit.Action.CHANGED,
         "Follow-up",
         by=by.get_username(),
-        patients=[follow_up.intervention.patient_id],
+        patients=[follow_up.patient_id],
         subject=follow_up,
         changes={"closed as": (follow_up.closed_as, values["closed_as"])},
     )

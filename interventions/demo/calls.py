@@ -132,7 +132,7 @@ def _answer(call: Intervention, visit: Any, chance: Random) -> None:
             known_from=call.made_at,
         )
     else:
-        call.follow_ups.create(kind=kind, clinic_id=visit.clinic_id, appointment=visit)
+        _follow_up(call, kind, visit, appointment=visit)
 
 
 def _barrier(call: Intervention, visit: Appointment, chance: Random) -> None:
@@ -147,10 +147,20 @@ def _barrier(call: Intervention, visit: Appointment, chance: Random) -> None:
     help = chance.choice(Barrier.Help.values)
     call.barriers.create(kind=kind, help=help)
     if help == Barrier.Help.PROMISED:
-        promise = call.follow_ups.create(kind=kind, clinic_id=visit.clinic_id)
+        promise = _follow_up(call, kind, visit)
         if visit.day <= timezone.localdate() or chance.random() < 0.6:
             call.follow_ups.filter(pk=promise.pk).update(
                 closed_as=FollowUp.Closure.DONE,
                 closed_at=call.made_at + timedelta(minutes=chance.randint(20, 180)),
                 closed_by=call.made_by,
             )
+
+
+def _follow_up(call: Intervention, kind: str, visit: Appointment, **more: Any) -> FollowUp:
+    return call.follow_ups.create(
+        kind=kind,
+        patient_id=call.patient_id,
+        clinic_id=visit.clinic_id,
+        asked_at=call.made_at,
+        **more,
+    )

@@ -340,6 +340,60 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Intervention",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("is_inbound", models.BooleanField(default=False, verbose_name="they rang us")),
+                (
+                    "result",
+                    models.CharField(
+                        choices=[
+                            ("reached", "Reached"),
+                            ("call_back", "Call back"),
+                            ("voicemail", "Left a voicemail"),
+                            ("no_answer", "No answer"),
+                            ("wrong_number", "Wrong number"),
+                        ],
+                        max_length=20,
+                        verbose_name="result",
+                    ),
+                ),
+                ("phone", models.CharField(blank=True, max_length=200, verbose_name="number")),
+                ("call_back_at", models.DateTimeField(null=True, verbose_name="call back at")),
+                ("note", models.TextField(blank=True, verbose_name="note")),
+                ("started_at", models.DateTimeField(null=True, verbose_name="started")),
+                ("made_at", models.DateTimeField(db_index=True, verbose_name="when")),
+                ("undone_at", models.DateTimeField(null=True, verbose_name="undone")),
+                ("clinics", models.ManyToManyField(related_name="+", to="scheduling.clinic")),
+                (
+                    "made_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "patient",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="interventions",
+                        to="scheduling.patient",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "call",
+                "ordering": ["made_at", "pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="Message",
             fields=[
                 (
@@ -550,6 +604,185 @@ class Migration(migrations.Migration):
                 through="interventions.MessageVisit",
                 to="scheduling.appointment",
             ),
+        ),
+        migrations.CreateModel(
+            name="OwnAnswer",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("confirmed", "Confirmed"),
+                            ("move", "Wants to move"),
+                            ("cancel", "Cancelled"),
+                        ],
+                        max_length=20,
+                        verbose_name="answer",
+                    ),
+                ),
+                (
+                    "via",
+                    models.CharField(
+                        choices=[
+                            ("link", "The patient, by link"),
+                            ("reply", "The patient, by text"),
+                        ],
+                        max_length=10,
+                        verbose_name="from",
+                    ),
+                ),
+                ("made_at", models.DateTimeField(verbose_name="when")),
+                (
+                    "appointment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="own_answers",
+                        to="scheduling.appointment",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["made_at", "pk"],
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="FollowUp",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("asked_at", models.DateTimeField(verbose_name="asked")),
+                (
+                    "via",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("link", "The patient, by link"),
+                            ("reply", "The patient, by text"),
+                        ],
+                        max_length=10,
+                        verbose_name="from",
+                    ),
+                ),
+                ("details", models.TextField(blank=True, verbose_name="details")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("move", "Move the visit"),
+                            ("cancel", "Enter the cancellation"),
+                            ("transport", "Help with transport"),
+                            ("interpreter", "Book an interpreter"),
+                            ("cost", "Help with the cost"),
+                            ("childcare", "Help with childcare"),
+                            ("access", "Help with access"),
+                            ("ring", "Ring the patient"),
+                        ],
+                        max_length=20,
+                        verbose_name="to do",
+                    ),
+                ),
+                (
+                    "closed_as",
+                    models.CharField(
+                        blank=True,
+                        choices=[("done", "Done"), ("dropped", "No longer needed")],
+                        max_length=10,
+                        verbose_name="closed as",
+                    ),
+                ),
+                ("closed_at", models.DateTimeField(null=True, verbose_name="closed")),
+                (
+                    "appointment",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="follow_ups",
+                        to="scheduling.appointment",
+                    ),
+                ),
+                (
+                    "clinic",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="scheduling.clinic",
+                    ),
+                ),
+                (
+                    "closed_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "patient",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="follow_ups",
+                        to="scheduling.patient",
+                    ),
+                ),
+                (
+                    "intervention",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="follow_ups",
+                        to="interventions.intervention",
+                    ),
+                ),
+                (
+                    "own_answer",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="follow_ups",
+                        to="interventions.ownanswer",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "follow-up",
+            },
+        ),
+        migrations.CreateModel(
+            name="PatientLink",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("expires_at", models.DateTimeField(db_index=True)),
+                (
+                    "patient",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="links",
+                        to="scheduling.patient",
+                    ),
+                ),
+                ("visits", models.ManyToManyField(related_name="+", to="scheduling.appointment")),
+            ],
+            options={
+                "default_permissions": (),
+            },
         ),
         migrations.CreateModel(
             name="Run",
@@ -1243,68 +1476,15 @@ class Migration(migrations.Migration):
                 "ordering": ["made_at", "pk"],
             },
         ),
-        migrations.CreateModel(
-            name="Intervention",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("key", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
-                ("is_inbound", models.BooleanField(default=False, verbose_name="they rang us")),
-                (
-                    "result",
-                    models.CharField(
-                        choices=[
-                            ("reached", "Reached"),
-                            ("call_back", "Call back"),
-                            ("voicemail", "Left a voicemail"),
-                            ("no_answer", "No answer"),
-                            ("wrong_number", "Wrong number"),
-                        ],
-                        max_length=20,
-                        verbose_name="result",
-                    ),
-                ),
-                ("phone", models.CharField(blank=True, max_length=200, verbose_name="number")),
-                ("call_back_at", models.DateTimeField(null=True, verbose_name="call back at")),
-                ("note", models.TextField(blank=True, verbose_name="note")),
-                ("started_at", models.DateTimeField(null=True, verbose_name="started")),
-                ("made_at", models.DateTimeField(db_index=True, verbose_name="when")),
-                ("undone_at", models.DateTimeField(null=True, verbose_name="undone")),
-                ("clinics", models.ManyToManyField(related_name="+", to="scheduling.clinic")),
-                (
-                    "made_by",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "patient",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="interventions",
-                        to="scheduling.patient",
-                    ),
-                ),
-                (
-                    "item",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="interventions",
-                        to="interventions.workitem",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "call",
-                "ordering": ["made_at", "pk"],
-            },
+        migrations.AddField(
+            model_name="intervention",
+            name="item",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="interventions",
+                to="interventions.workitem",
+            ),
         ),
         migrations.CreateModel(
             name="Decision",
@@ -1402,107 +1582,6 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "decision",
-            },
-        ),
-        migrations.CreateModel(
-            name="FollowUp",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("move", "Move the visit"),
-                            ("cancel", "Enter the cancellation"),
-                            ("transport", "Help with transport"),
-                            ("interpreter", "Book an interpreter"),
-                            ("cost", "Help with the cost"),
-                            ("childcare", "Help with childcare"),
-                            ("access", "Help with access"),
-                        ],
-                        max_length=20,
-                        verbose_name="to do",
-                    ),
-                ),
-                (
-                    "closed_as",
-                    models.CharField(
-                        blank=True,
-                        choices=[("done", "Done"), ("dropped", "No longer needed")],
-                        max_length=10,
-                        verbose_name="closed as",
-                    ),
-                ),
-                ("closed_at", models.DateTimeField(null=True, verbose_name="closed")),
-                (
-                    "appointment",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="follow_ups",
-                        to="scheduling.appointment",
-                    ),
-                ),
-                (
-                    "clinic",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="scheduling.clinic",
-                    ),
-                ),
-                (
-                    "closed_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "intervention",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="follow_ups",
-                        to="interventions.intervention",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "follow-up",
-                "constraints": [
-                    models.CheckConstraint(
-                        condition=models.Q(
-                            models.Q(
-                                ("appointment__isnull", False), ("kind__in", ["move", "cancel"])
-                            ),
-                            models.Q(
-                                models.Q(("kind__in", ["move", "cancel"]), _negated=True),
-                                ("appointment", None),
-                            ),
-                            _connector="OR",
-                        ),
-                        name="request_names_its_visit",
-                    ),
-                    models.CheckConstraint(
-                        condition=models.Q(
-                            models.Q(("closed_as", ""), ("closed_at", None), ("closed_by", None)),
-                            models.Q(
-                                ("closed_as__gt", ""),
-                                ("closed_at__isnull", False),
-                                ("closed_by__isnull", False),
-                            ),
-                            _connector="OR",
-                        ),
-                        name="closed_follow_up_says_how_when_and_by_whom",
-                    ),
-                ],
             },
         ),
         migrations.CreateModel(
@@ -1644,6 +1723,31 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="sent_message_says_where_and_when",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="followup",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("appointment__isnull", False), ("kind__in", ["move", "cancel"])),
+                    models.Q(
+                        models.Q(("kind__in", ["move", "cancel"]), _negated=True),
+                        ("appointment", None),
+                    ),
+                    _connector="OR",
+                ),
+                name="request_names_its_visit",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="followup",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("closed_as", ""), ("closed_at", None), ("closed_by", None)),
+                    models.Q(("closed_as__gt", ""), ("closed_at__isnull", False)),
+                    _connector="OR",
+                ),
+                name="closed_follow_up_says_how_and_when",
             ),
         ),
         migrations.AddConstraint(

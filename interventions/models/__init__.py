@@ -13,6 +13,7 @@ from interventions.models.pages import (
     PatientSearch,
     Rebooking,
 )
+from interventions.models.self_service import OwnAnswer, PatientLink
 from interventions.models.tallies import Tally, Watermark
 from interventions.models.teams import ClinicRules, Team
 from interventions.models.webhooks import WebhookAttempt, WebhookDelivery, WebhookEndpoint
@@ -34,6 +35,8 @@ __all__ = [
     "MessageTemplate",
     "MessageVisit",
     "MonthlyReport",
+    "OwnAnswer",
+    "PatientLink",
     "PatientSearch",
     "Rebooking",
     "Run",

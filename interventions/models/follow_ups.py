@@ -10,7 +10,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from interventions.models.calls import Intervention
-from scheduling.models import Appointment, Batch, Clinic
+from interventions.models.self_service import OwnAnswer, Via
+from scheduling.models import Appointment, Batch, Clinic, Patient
 from scheduling.statuses import Status
 
 OVERDUE_AFTER = timedelta(hours=24)
@@ -23,12 +24,12 @@ class FollowUpQuerySet(models.QuerySet["FollowUp"]):
         return self.filter(clinic__in=Clinic.objects.visible_to(user))
 
     def with_note_for(self, user: Any) -> Self:
-        """Adds the call's `note`, unless the call was also about a clinic that is not theirs."""
+        """Adds a `note`. A call's is left out if it was also about a clinic that is not theirs."""
         call = Intervention.objects.visible_to(user).filter(pk=OuterRef("intervention"))
-        return self.annotate(note=Subquery(call.values("note")))
+        return self.annotate(note=Coalesce(Subquery(call.values("note")), "details"))
 
     def tally(self) -> dict[str, int]:
-        is_overdue = Q(intervention__made_at__lt=timezone.now() - OVERDUE_AFTER)
+        is_overdue = Q(asked_at__lt=timezone.now() - OVERDUE_AFTER)
         return self.aggregate(all=Count("pk"), overdue=Count("pk", filter=is_overdue))
 
     def open(self) -> Self:
@@ -51,7 +52,7 @@ class FollowUpQuerySet(models.QuerySet["FollowUp"]):
 
 
 class FollowUp(models.Model):
-    """Something that a call left for staff to do."""
+    """Something that a call, or a patient on their own, left for staff to do."""
 
     class Kind(models.TextChoices):
         MOVE = "move", _("Move the visit")
@@ -61,12 +62,20 @@ class FollowUp(models.Model):
         COST = "cost", _("Help with the cost")
         CHILDCARE = "childcare", _("Help with childcare")
         ACCESS = "access", _("Help with access")
+        RING = "ring", _("Ring the patient")
 
     class Closure(models.TextChoices):
         DONE = "done", _("Done")
         DROPPED = "dropped", _("No longer needed")
 
-    intervention = models.ForeignKey(Intervention, models.CASCADE, related_name="follow_ups")
+    patient = models.ForeignKey(Patient, models.CASCADE, related_name="follow_ups")
+    asked_at = models.DateTimeField(_("asked"))
+    intervention = models.ForeignKey(
+        Intervention, models.CASCADE, null=True, related_name="follow_ups"
+    )
+    own_answer = models.ForeignKey(OwnAnswer, models.CASCADE, null=True, related_name="follow_ups")
+    via = models.CharField(_("from"), max_length=10, choices=Via, blank=True)
+    details = models.TextField(_("details"), blank=True)
     kind = models.CharField(_("to do"), max_length=20, choices=Kind)
     clinic = models.ForeignKey(Clinic, models.PROTECT, related_name="+")
     # The visit to move or cancel.
@@ -75,12 +84,13 @@ class FollowUp(models.Model):
     )
     closed_as = models.CharField(_("closed as"), max_length=10, choices=Closure, blank=True)
     closed_at = models.DateTimeField(_("closed"), null=True)
+    # Null if the patient closed it, by changing their mind.
     closed_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
 
     # Only after `with_note_for`.
-    note: str | None
+    note: str
 
     objects = FollowUpQuerySet.as_manager()
 
@@ -94,8 +104,8 @@ class FollowUp(models.Model):
             ),
             models.CheckConstraint(
                 condition=Q(closed_as="", closed_at=None, closed_by=None)
-                | Q(closed_as__gt="", closed_at__isnull=False, closed_by__isnull=False),
-                name="closed_follow_up_says_how_when_and_by_whom",
+                | Q(closed_as__gt="", closed_at__isnull=False),
+                name="closed_follow_up_says_how_and_when",
             ),
         ]
 
@@ -103,5 +113,9 @@ class FollowUp(models.Model):
         return self.get_kind_display()
 
     @property
+    def given_in(self) -> Intervention | OwnAnswer | None:
+        return self.intervention or self.own_answer
+
+    @property
     def is_overdue(self) -> bool:
-        return timezone.now() - self.intervention.made_at > OVERDUE_AFTER
+        return timezone.now() - self.asked_at > OVERDUE_AFTER

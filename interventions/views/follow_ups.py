@@ -1,4 +1,4 @@
-"""What calls have left to do."""
+"""What calls and patients have left to do."""
 
 from datetime import timedelta
 
@@ -24,7 +24,7 @@ from interventions.views.pages import (
 from scheduling.clock import local_date
 
 CLOSED_SHOWN_FOR = timedelta(days=7)
-RELATED = ("intervention__patient", "intervention__made_by", "appointment__clinic", "clinic")
+RELATED = ("patient", "intervention__made_by", "appointment__clinic", "clinic")
 
 
 def to_do(request: HttpRequest) -> HttpResponse:
@@ -41,7 +41,7 @@ def to_do(request: HttpRequest) -> HttpResponse:
         request,
         "follow_ups",
         _("Follow-ups"),
-        [each.intervention.patient_id for each in page],
+        [each.patient_id for each in page],
         page=page,
         shows_closed=shows_closed,
         **picker,
@@ -52,7 +52,7 @@ def to_do(request: HttpRequest) -> HttpResponse:
 @needs("interventions.change_followup")
 def change(request: HttpRequest, pk: int) -> HttpResponse:
     follow_up = get_object_or_404(FollowUp.objects.visible_to(request.user), pk=pk)
-    said = {"patient": follow_up.intervention.patient, "task": str(follow_up).lower()}
+    said = {"patient": follow_up.patient, "task": str(follow_up).lower()}
     if (state := request.POST.get("state")) in FollowUp.Closure.values:
         if follow_ups.close(follow_up, state, by=staff_member(request)):
             messages.success(request, _("Closed for %(patient)s: %(task)s.") % said)
@@ -74,18 +74,18 @@ def sheet(request: HttpRequest, form: str) -> HttpResponse:
     rows = [
         [
             each,
-            *sheets.patient_cells(each.intervention.patient),
+            *sheets.patient_cells(each.patient),
             sheets.visit_cell(each.appointment) if each.appointment else each.clinic,
-            local_date(each.intervention.made_at, each.clinic.timezone),
+            local_date(each.asked_at, each.clinic.timezone),
             each.note,
         ]
         for each in shown
     ]
     columns = [_("To do"), *sheets.patient_columns(), _("Visit"), _("Since"), _("Note")]
-    patients = [each.intervention.patient_id for each in shown]
+    patients = [each.patient_id for each in shown]
     subtitle = str(picker["clinic"] or _("All my clinics"))
     return sheets.Sheet(_("Follow-ups"), subtitle, columns, rows, patients).response(request, form)
 
 
 def _oldest_first(some: FollowUpQuerySet) -> FollowUpQuerySet:
-    return some.select_related(*RELATED).order_by("intervention__made_at", "pk")
+    return some.select_related(*RELATED).order_by("asked_at", "pk")

@@ -73,12 +73,12 @@ def withdraw_answer(visit: Appointment, given_in: Model) -> None:
 
 def restate_request(request: FollowUp, *, stands: bool) -> None:
     """For a follow-up that has just been dropped, or brought back."""
-    if not request.appointment:
+    if not (request.appointment and request.given_in):
         return
     if stands:
-        announce_answer(request.appointment, request.kind, request.intervention)
+        announce_answer(request.appointment, request.kind, request.given_in)
     else:
-        withdraw_answer(request.appointment, request.intervention)
+        withdraw_answer(request.appointment, request.given_in)
 
 
 def _listening(event: Event, *conditions: Q) -> list[WebhookEndpoint]:

@@ -1,0 +1,1 @@
+"""What patients can do for themselves, from a link or by replying."""
