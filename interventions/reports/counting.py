@@ -95,7 +95,7 @@ class Diary:
 
 
 def count_visits(diary: Diary, policy: Policy) -> pl.DataFrame:
-    visits = _with_groups(_labelled(diary.visits, policy), diary.patients)
+    visits = in_patient_groups(labelled(diary.visits, policy), diary.patients)
     visits = _with_release(_with_fate(visits, diary), diary.answers)
     return pl.concat(
         visits.group_by("clinic", key=pl.col(name).cast(pl.String))
@@ -125,7 +125,7 @@ def count_calls(calls: pl.DataFrame, barriers: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _labelled(visits: pl.DataFrame, policy: Policy) -> pl.DataFrame:
+def labelled(visits: pl.DataFrame, policy: Policy) -> pl.DataFrame:
     clocks, day = Clocks(visits["zone"].unique()), pl.col("day")
     lead_days = (day - pl.col("booked_on")).dt.total_days().clip(lower_bound=0)
     return visits.with_columns(
@@ -137,7 +137,7 @@ def _labelled(visits: pl.DataFrame, policy: Policy) -> pl.DataFrame:
     ).with_columns(missed=policy.missed())
 
 
-def _with_groups(visits: pl.DataFrame, patients: pl.DataFrame) -> pl.DataFrame:
+def in_patient_groups(visits: pl.DataFrame, patients: pl.DataFrame) -> pl.DataFrame:
     """The fairness audit's groups, from the details held on the day. Null where there are none."""
     details = as_known(visits.with_columns(moment="day_end"), patients, ["patient"])
     visits = visits.hstack(details).with_columns(age=FEATURES["age"].value)

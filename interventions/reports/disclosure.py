@@ -20,8 +20,8 @@ class Group:
 
 def publishable(groups: Groups) -> list[Group]:
     """The groups that may be shown, with their counts rounded."""
-    hidden = _to_hide(groups, _is_large, set())
-    without_outreach = _to_hide(groups, _has_large_outreach, hidden)
+    hidden = to_hide(groups, is_publishable, set())
+    without_outreach = to_hide(groups, _has_large_outreach, hidden)
     return [
         Group(name, _rounded(figures, name not in without_outreach), name not in without_outreach)
         for name, figures in groups.items()
@@ -29,7 +29,7 @@ def publishable(groups: Groups) -> list[Group]:
     ]
 
 
-def _is_large(group: Visits) -> bool:
+def is_publishable(group: Visits) -> bool:
     return (
         group.counted >= FEWEST_VISITS
         and group.fewest_patients >= FEWEST_PATIENTS
@@ -41,7 +41,7 @@ def _has_large_outreach(group: Visits) -> bool:
     return min(group.reached, group.listed - group.reached) >= FEWEST_OF_EACH
 
 
-def _to_hide(
+def to_hide(
     groups: Groups, is_large: Callable[[Visits], bool], already: set[str | None]
 ) -> set[str | None]:
     """The total less the groups on show gives the rest, so the rest must be several and large."""

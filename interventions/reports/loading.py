@@ -22,7 +22,7 @@ BOOKING = [
 DETAILS = ["birth_date", "sex", "ethnicity", "language", "insurance", "deprivation"]
 
 
-def load_diary(clinics: Sequence[Clinic], period: Period) -> Diary:
+def load_visits(clinics: Sequence[Clinic], period: Period) -> pl.DataFrame:
     booked = Appointment.objects.filter(clinic__in=clinics, day__range=(period.first, period.last))
     visits = bulk.read(
         booked.with_present_outcome(),
@@ -31,8 +31,17 @@ def load_diary(clinics: Sequence[Clinic], period: Period) -> Diary:
         **{name: f"present__{name}" for name in ("changed_on", "changed_at", "changed_by")},
         outcome_known_from="present__known_from",
     )
+    return visits.join(_settings(clinics), "clinic")
+
+
+def load_patients(visits: pl.DataFrame) -> pl.DataFrame:
     theirs = PatientRevision.objects.filter(Among("patient", visits["patient"].unique()))
     patients = bulk.read(theirs, "patient", *DETAILS, *PERIOD)
+    return patients.with_columns(pl.col("known_until").fill_null(FOREVER))
+
+
+def load_diary(clinics: Sequence[Clinic], period: Period) -> Diary:
+    visits = load_visits(clinics, period)
     of_visits = Among("appointment", visits["appointment"])
     events = EngagementEvent.objects
     listings = bulk.read(
@@ -57,8 +66,8 @@ def load_diary(clinics: Sequence[Clinic], period: Period) -> Diary:
     confirmations = events.filter(of_listed, kind=Event.CONFIRMED)
     items = pl.concat(each.select("appointment", "item") for each in (decisions, changes))
     return Diary(
-        visits.join(_settings(clinics), "clinic"),
-        patients.with_columns(pl.col("known_until").fill_null(FOREVER)),
+        visits,
+        load_patients(visits),
         listings,
         pl.concat([decisions.drop("item"), _as_decisions(changes)]),
         _calls_about(items.drop_nulls().unique(), answers),
