@@ -177,6 +177,9 @@ CELERY_BEAT_SCHEDULE = {
     "monitor": {"task": "interventions.tasks.monitor_if_due", "schedule": TICK_SECONDS},
 }
 
+# Watched folders are confined to this one. With none, nothing is watched.
+WATCHED_ROOT = env.str("WATCHED_ROOT", "")
+
 EMAIL_IS_SET_UP = bool(env.str("EMAIL_URL", ""))
 if EMAIL_IS_SET_UP:
     vars().update(env.email())

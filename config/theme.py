@@ -50,6 +50,8 @@ MENU = [
             (_("Webhooks"), "webhook", "interventions.webhookendpoint"),
             (_("Webhook log"), "outbox", "interventions.webhookdelivery"),
             (_("Imports"), "upload_file", "scheduling.batch"),
+            (_("Held rows"), "pending_actions", "scheduling.heldrow"),
+            (_("Vanished bookings"), "event_busy", "scheduling.disappearance"),
             (_("Rejected rows"), "report", "scheduling.rejection"),
             (_("Patient merges"), "merge", "scheduling.patientmerge"),
         ],

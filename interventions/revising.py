@@ -21,6 +21,7 @@ from risk.scoring import Scorer
 from scheduling import bulk
 
 State = WorkItem.State
+MAY_YET_BE_LISTED = [Reason.OVER_CAPACITY, Reason.STATUS_HELD, Reason.VANISHED]
 SCORE = ["risk", "baseline", "baseline_visits"]
 
 
@@ -74,7 +75,7 @@ def _places(run: Run) -> pl.DataFrame:
 
 
 def _contenders(run: Run) -> pl.DataFrame:
-    decisions = run.decisions.filter(Q(item__isnull=False) | Q(reason=Reason.OVER_CAPACITY))
+    decisions = run.decisions.filter(Q(item__isnull=False) | Q(reason__in=MAY_YET_BE_LISTED))
     whose = Coalesce("item__patient__survivor", "item__patient", output_field=BigIntegerField())
     return bulk.read(
         decisions.annotate(former_person=whose),

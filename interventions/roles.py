@@ -40,6 +40,7 @@ _SUPERVISOR = (
     | _may("view add change delete", "closure")
     | _may("view", "run")
     | _may("add", "appointment")
+    | _may("view change", "disappearance")
 )
 _ADMINISTRATOR = (
     _SUPERVISOR
@@ -50,6 +51,9 @@ _ADMINISTRATOR = (
     | _may("view add change delete", "cliniccode")
     | _may("view add change", "webhookendpoint")
     | _may("view", "webhookdelivery")
+    | _may("undo", "batch")
+    | _may("view change", "heldrow")
+    | _may("view add change", "watchedfolder")
     | _may("view change", "defaults", "riskmodel")
     | _may("view add", "policychoice", "batch", "training", "run")
     | _may("view", "gettingstarted", "rejection", "decision", "auditentry")

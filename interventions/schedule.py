@@ -8,8 +8,9 @@ from django.utils import timezone
 from interventions.models import Run, Team
 from interventions.setup.jobs import train_model
 from risk.models import Checkup, PolicyChoice, RiskModel, Training
-from scheduling.models import Appointment, Batch
-from scheduling.models.batches import IMPORT_STALLS_AFTER
+from risk.monitoring.deliveries import went_wrong_since
+from scheduling.folders.collecting import watched
+from scheduling.models import Appointment, Batch, ClinicCode, WatchedFolder
 
 # A run that failed, or whose worker died, is tried again after this long.
 RETRY_AFTER = timedelta(minutes=10)
@@ -18,7 +19,10 @@ CHECK_UP_EVERY = timedelta(hours=3)
 
 
 def due_teams(now: datetime) -> list[Team]:
-    """Those past their run time with no list for their local date. A missed night catches up."""
+    """Those past their run time, with no list for their local date and no file to wait for.
+
+    A missed night catches up.
+    """
     recent = Run.objects.filter(date__gte=now.date() - timedelta(days=1))
     taken_care_of = recent.published() | recent.filter(started_at__gt=now - RETRY_AFTER)
     done = set(taken_care_of.values_list("team", "date"))
@@ -27,16 +31,26 @@ def due_teams(now: datetime) -> list[Team]:
         local = now.astimezone(ZoneInfo(team.timezone))
         if local.time() >= team.run_time and (team.pk, local.date()) not in done:
             due.append(team)
-    return due
+    return [team for team in due if not awaited_folders(team, now)]
+
+
+def awaited_folders(team: Team, now: datetime) -> list[WatchedFolder]:
+    """Those whose file for the team's date has not come, though there is still time."""
+    return [f for f in _without_file(team) if now < f.deadline_on(team.today())]
+
+
+def overdue_folders(team: Team, now: datetime) -> list[WatchedFolder]:
+    return [f for f in _without_file(team) if now >= f.deadline_on(team.today())]
+
+
+def _without_file(team: Team) -> list[WatchedFolder]:
+    sources = ClinicCode.objects.filter(clinic__rules__team=team).values("source")
+    return [f for f in watched().filter(source__in=sources) if not f.has_file_for(team.today())]
 
 
 def a_file_is_loading(now: datetime) -> bool:
-    return Batch.objects.filter(
-        channel=Batch.Channel.FILE,
-        finished_at=None,
-        progressed_at__gt=now - IMPORT_STALLS_AFTER,
-        started_at__gt=now - LONGEST_WAIT_FOR_IMPORT,
-    ).exists()
+    files = Batch.objects.loading(now).filter(channel=Batch.Channel.FILE)
+    return files.filter(started_at__gt=now - LONGEST_WAIT_FOR_IMPORT).exists()
 
 
 def the_first_model_is_training(now: datetime) -> bool:
@@ -63,4 +77,5 @@ def claim_training(now: datetime) -> Training | None:
 
 
 def checkup_is_due(now: datetime) -> bool:
-    return not Checkup.objects.filter(made_at__gt=now - CHECK_UP_EVERY).exists()
+    last = Checkup.objects.order_by("made_at").values_list("made_at", flat=True).last()
+    return not last or last <= now - CHECK_UP_EVERY or went_wrong_since(last, now)

@@ -10,6 +10,8 @@ from interventions.nightly import run_night
 from interventions.setup.jobs import train_model
 from interventions.teams import adopt_new_clinics
 from interventions.webhooks.sending import send_due
+from scheduling.folders.collecting import collect_files
+from scheduling.held_rows import replay_what_is_left
 from scheduling.jobs import resend_waiting_jobs
 
 MINUTE = 60
@@ -19,6 +21,7 @@ MINUTE = 60
 def tick() -> None:
     adopt_new_clinics()
     resend_waiting_jobs()
+    take_in_feeds.delay_on_commit()
     route_changes.delay_on_commit()
     send_webhooks.delay_on_commit()
     now = timezone.now()
@@ -57,3 +60,9 @@ def route_changes() -> None:
 @shared_task(time_limit=3 * MINUTE, expires=5 * MINUTE)
 def send_webhooks() -> None:
     send_due()
+
+
+@shared_task(soft_time_limit=115 * MINUTE, time_limit=120 * MINUTE, expires=5 * MINUTE)
+def take_in_feeds() -> None:
+    replay_what_is_left(by="schedule")
+    collect_files(by="schedule")

@@ -116,6 +116,13 @@ def update(model: type[Model], rows: pl.DataFrame) -> None:
             cursor.executemany(f"UPDATE {table} SET {changes} WHERE id = %s", rows.rows())
 
 
+def delete(model: type[Model], ids: pl.Series, by: str = "id") -> None:
+    """With no cascade, so the database refuses to lose whatever still points at the rows."""
+    for first in range(0, len(ids), BLOCK_ROWS):
+        rows = model._base_manager.filter(Among(by, ids.slice(first, BLOCK_ROWS)))
+        rows._raw_delete(rows.db)  # type: ignore[attr-defined]
+
+
 def refresh_statistics(*models: type[Model]) -> None:
     """After a large load, so that the planner does not treat the tables as empty."""
     with connection.cursor() as cursor:

@@ -5,11 +5,15 @@ from typing import Any
 from django.db.models import Exists, ForeignKey, Model, OuterRef, QuerySet
 
 
+def keys_to(model: type[Model]) -> list[ForeignKey]:
+    """Each foreign key to it, those of many-to-many tables too."""
+    relations: Any = model._meta.get_fields(include_hidden=True)
+    return [r.field for r in relations if r.auto_created and not r.concrete and not r.many_to_many]
+
+
 def links_to(row: Model) -> list[tuple[ForeignKey, QuerySet]]:
-    """Each foreign key to its model, those of many-to-many tables too, and the rows that use it."""
-    relations: Any = row._meta.get_fields(include_hidden=True)
-    keys = [r.field for r in relations if r.auto_created and not r.concrete and not r.many_to_many]
-    return [(key, key.model._base_manager.filter(**{key.name: row})) for key in keys]
+    """Each foreign key to its model, and the rows that use it."""
+    return [(key, key.model._base_manager.filter(**{key.name: row})) for key in keys_to(type(row))]
 
 
 def relink(old: Model, new: Model) -> None:

@@ -87,6 +87,18 @@ def meanings_by_key(*maps: Mapping[str, str]) -> dict[str, str]:
     return {status_key(text): meaning for each in (ours, *maps) for text, meaning in each.items()}
 
 
+def meaning_choices() -> list[tuple[str, str]]:
+    def label(status: str, who: str | None) -> str:
+        if status == NOT_AN_APPOINTMENT:
+            return str(_("Not an appointment"))
+        by = {"patient": _("%s by the patient"), "clinic": _("%s by the clinic")}.get(
+            who or "", "%s"
+        )
+        return by % Status(status).label
+
+    return [(meaning, label(*parts)) for meaning, parts in MEANINGS.items()]
+
+
 def status_of(meaning: str | None) -> str | None:
     return MEANINGS[meaning][0] if meaning in MEANINGS else None
 

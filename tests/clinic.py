@@ -65,9 +65,9 @@ def past_visits(patient, *statuses, **more):
     ]
 
 
-def send(*records, source="pas", channel="file", zone=ZONE, dry_run=False, **options):
+def send(*records, source="pas", channel="file", zone=ZONE, dry_run=False, reading=None, **options):
     fields = list(dict.fromkeys(name for record in records for name in record))
-    rows, reading = rows_from_records(records, fields), Reading(timezone=zone)
+    rows, reading = rows_from_records(records, fields), Reading(timezone=zone, **reading or {})
     return ingest(Delivery(rows, source, channel, "test", reading, **options), dry_run=dry_run)
 
 

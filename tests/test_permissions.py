@@ -125,6 +125,18 @@ TABLE = {
     **usual("scheduling.apikey", ADMIN, add=ADMIN, change=ADMIN),
     **own("scheduling.apikey", rotate=get(ADMIN, "scheduling.apikey")),
     **usual("scheduling.batch", ADMIN),
+    **own(
+        "scheduling.batch",
+        rejected=get(ADMIN, "scheduling.batch"),
+        undo=[get(ADMIN, "scheduling.batch"), post(ADMIN, "scheduling.batch")],
+    ),
+    **own(
+        "scheduling.heldrow",
+        changelist=get(ADMIN),
+        meanings=post(ADMIN, "scheduling.source"),
+        settle=post(ADMIN),
+    ),
+    **usual("scheduling.disappearance", MANAGERS, history=ADMIN),
     **usual("scheduling.rejection", ADMIN),
     **own(
         "scheduling.auditentry", changelist=get(ADMIN), change=get(ADMIN, "scheduling.auditentry")
@@ -154,6 +166,8 @@ ACTIONS = {
     "scheduling.patient:mark_living": MANAGERS,
     "scheduling.patientmerge:undo": ADMIN,
     "scheduling.clinic:put_in_one_team": ADMIN,
+    "scheduling.disappearance:vouch_for": MANAGERS,
+    "scheduling.disappearance:record_as_cancelled": MANAGERS,
     "scheduling.clinic:merge": ADMIN,
     "scheduling.apikey:revoke": ADMIN,
 }

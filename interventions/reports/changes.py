@@ -52,10 +52,11 @@ def _position() -> dict[str, Any]:
 
 
 def _past_was_rewritten(mark: Watermark, clinics: list[int]) -> bool:
-    """A merge moves a clinic's whole diary, and history backdates its news."""
+    """A merge moves a clinic's diary, history backdates its news, and an undo removes facts."""
     was_emptied = not set(mark.clinics) <= set(clinics)
     backdating = Q(updated__gt=0) | Q(kind=Batch.Kind.EVENTS, created__gt=0)
-    return was_emptied or _batches_since(mark).filter(backdating, is_history=True).exists()
+    rewriting = Q(backdating, is_history=True) | Q(undone_at__isnull=False)
+    return was_emptied or _batches_since(mark).filter(rewriting).exists()
 
 
 def _batches_since(mark: Watermark) -> QuerySet[Batch]:

@@ -11,6 +11,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from interventions.models import FollowUp, Intervention, Run, Team
+from interventions.schedule import awaited_folders
 from risk.models import Alert
 from risk.monitoring.feeds import STALE_AFTER
 from scheduling.clock import first_instant, local_date
@@ -91,7 +92,8 @@ def alerts_for(user: Any) -> list[Alert] | None:
 def _night(team: Team, run: Run | None) -> Night:
     local = (timezone.now() - RUN_LATE_AFTER).astimezone(ZoneInfo(team.timezone))
     due: date = local.date() - timedelta(days=local.time() < team.run_time)
-    return Night(team, run, is_late=not run or run.date < due)
+    is_late = not run or run.date < due
+    return Night(team, run, is_late and not awaited_folders(team, timezone.now()))
 
 
 def _is_stale(source: Source, sent_at: datetime | None, clinics: list[Clinic]) -> bool:

@@ -16,6 +16,7 @@ from interventions.calls import undoable_call
 from interventions.models import FollowUp, Run, Team, WorkItem
 from interventions.phones import numbers_by_person
 from interventions.queues import CALL_QUEUES, Queue
+from interventions.schedule import awaited_folders, overdue_folders
 from interventions.teams import adopt_new_clinics
 from interventions.views import sheets
 from interventions.views.pages import asked_date, needs, page_of_patients, remembered, staff_member
@@ -120,6 +121,8 @@ def _team_status(team: Team) -> dict[str, Any]:
         "today": team.today(),
         "data_from": data_from,
         "data_is_old": data_from and timezone.now() - data_from > DATA_IS_OLD_AFTER,
+        "awaited": awaited_folders(team, timezone.now()),
+        "overdue": overdue_folders(team, timezone.now()),
         "has_failed": unpublished.exclude(error="").exists(),
         "follow_ups": follow_ups.tally(),
     }

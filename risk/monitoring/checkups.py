@@ -11,6 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from risk.models import Alert, Checkup, RiskModel, Training
+from risk.monitoring.deliveries import check_deliveries
 from risk.monitoring.feeds import check_feeds, check_outcomes
 from risk.monitoring.findings import Finding
 from risk.monitoring.keys import check_keys
@@ -21,7 +22,8 @@ logger = logging.getLogger(__name__)
 
 def check_up(recipients: Sequence[str], also: Sequence[Finding] = ()) -> list[Finding]:
     now = timezone.now()
-    findings = [*also, *check_feeds(now), *check_outcomes(now), *check_keys(now)]
+    findings = [*also, *check_feeds(now), *check_deliveries(now)]
+    findings += [*check_outcomes(now), *check_keys(now)]
     if model := RiskModel.objects.in_use_at(now):
         findings += check_scores(model, now)
     if training := Training.objects.exclude(finished_at=None).order_by("pk").last():

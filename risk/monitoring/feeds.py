@@ -33,14 +33,17 @@ def check_feeds(now: datetime) -> Iterator[Finding]:
         if last := Batch.objects.filter(source=source).last_feed():
             sent = last.extracted_at or last.progressed_at
             message = f"The latest data from {source} is {timesince(sent, now)} old."
-            clinics = Clinic.objects.filter(codes__source=source).prefetch_related("closures")
-            calendar = WorkingDays([clinic.opening_days() for clinic in clinics])
-            due = calendar.shift(local_date(sent, source.timezone), STALE_AFTER)
+            due = working_days_of(source).shift(local_date(sent, source.timezone), STALE_AFTER)
             yield Finding(f"Feed from {source}", message, local_date(now, source.timezone) < due)
     if located := with_coordinates(Clinic.objects.all()):
         fresh = Weather.objects.filter(known_from__gt=now - FORECAST_STALE_AFTER)
         without = located.exclude(pk__in=fresh.values("clinic")).count()
         yield Finding("Weather", f"Clinics with no recent forecast: {without}.", not without)
+
+
+def working_days_of(source: Source) -> WorkingDays:
+    clinics = Clinic.objects.filter(codes__source=source).prefetch_related("closures")
+    return WorkingDays([clinic.opening_days() for clinic in clinics])
 
 
 def check_outcomes(now: datetime) -> Iterator[Finding]:
@@ -78,7 +81,8 @@ def check_outcomes(now: datetime) -> Iterator[Finding]:
 def _visits(since: datetime) -> QuerySet[Appointment]:
     # Naming the clinics lets the database use its index on clinic and day.
     clinics = list(Clinic.objects.values_list("pk", flat=True))
-    return Appointment.objects.filter(clinic__in=clinics, day__gte=since.date())
+    visits = Appointment.objects.filter(clinic__in=clinics, day__gte=since.date())
+    return visits.exclude(source__in=list(Source.objects.filter(is_test=True)))
 
 
 def _unknown_outcomes(unknown: int, visits: int, silent: list[str]) -> Finding:

@@ -25,6 +25,7 @@ LARGE_SHIFT = 0.25
 
 def check_scores(model: RiskModel, now: datetime) -> Iterator[Finding]:
     live = Score.objects.filter(model=model, is_replay=False, scored_at__gt=now - RECENT)
+    live = live.filter(appointment__source__is_test=False)
     scores = bulk.read(live, "id", "appointment", "risk", miss_rate="features__miss_rate")
     scores = scores.sort("id").unique("appointment", keep="last", maintain_order=True)
     # Listed visits are left out, as they are from training: a call may be why they were kept.

@@ -3,10 +3,12 @@ from scheduling.admin import (
     appointments,
     audit,
     clinics,
+    held_rows,
     imports,
     patient_merges,
     patients,
     sources,
+    vanished,
 )
 
 __all__ = [
@@ -14,8 +16,10 @@ __all__ = [
     "appointments",
     "audit",
     "clinics",
+    "held_rows",
     "imports",
     "patient_merges",
     "patients",
     "sources",
+    "vanished",
 ]

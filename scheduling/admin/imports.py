@@ -1,29 +1,56 @@
 from collections.abc import Iterable
+from typing import Any
 
 from django.contrib import admin
-from django.urls import reverse
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.translation import gettext_lazy as _
 
+from scheduling.admin import import_pages
 from scheduling.admin.base import ReadOnly, SystemWideAdmin
-from scheduling.models import Appointment, Batch, Patient, Rejection
+from scheduling.bulk import Among
+from scheduling.models import Batch, Rejection
+from scheduling.rejections import patients_in
 
 
 @admin.register(Batch)
 class BatchAdmin(ReadOnly, SystemWideAdmin):
     list_display = [
-        *("name", "source", "actor", "started_at", "is_finished"),
+        *("name", "source", "actor", "started_at", "state"),
         *("rows", "created", "updated", "unchanged", "rejected_rows"),
     ]
     list_filter = ["source", "channel"]
+    list_select_related = ["source", "replay_of"]
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view
+        return [
+            path(
+                "<int:pk>/rejected.csv", view(self.rejected_view), name="scheduling_batch_rejected"
+            ),
+            path("<int:pk>/undo/", view(self.undo_view), name="scheduling_batch_undo"),
+            *super().get_urls(),
+        ]
+
+    def change_view(
+        self, request: HttpRequest, object_id: str, *args: Any, **kw: Any
+    ) -> HttpResponse:
+        return import_pages.overview(request, self.viewable_or_404(request, object_id))
+
+    def rejected_view(self, request: HttpRequest, pk: int) -> HttpResponse:
+        return import_pages.rejected_rows(request, self.viewable_or_404(request, str(pk)))
+
+    def undo_view(self, request: HttpRequest, pk: int) -> HttpResponse:
+        return import_pages.undo(request, self.viewable_or_404(request, str(pk)))
 
     @admin.display(description=_("import"))
     def name(self, batch: Batch) -> str:
         return str(batch)
 
-    @admin.display(description=_("finished"), boolean=True)
-    def is_finished(self, batch: Batch) -> bool:
-        return batch.finished_at is not None
+    @admin.display(description=_("state"))
+    def state(self, batch: Batch) -> str:
+        return batch.state
 
     @admin.display(description=_("rejected"))
     def rejected_rows(self, batch: Batch) -> str:
@@ -38,24 +65,13 @@ class RejectionAdmin(ReadOnly, SystemWideAdmin):
     list_display = ["line", "batch", "appointment_id", "cause", "is_held"]
     list_filter = ["is_held"]
     ordering = ["-batch", "line"]
-    fields = ["batch", "line", "cause", "is_held", "values"]
-    list_select_related = ["batch"]
+    fields = ["batch", "line", "cause", "is_held", "state", "settled_by", "values"]
+    list_select_related = ["batch__replay_of"]
     # A row can describe someone of whom we hold no record.
     always_shows_patients = True
 
     def patients_in(self, objects: Iterable[Rejection]) -> list[int]:
-        rows = [(rejection.batch.source_id, rejection.row) for rejection in objects]
-        found = []
-        for model, column, patient in (
-            (Patient, "patient_id", "pk"),
-            (Appointment, "appointment_id", "patient"),
-        ):
-            named = {(source, str(row.get(column))) for source, row in rows}
-            held = model.objects.filter(external_id__in=[name for _source, name in named])
-            for source, name, pk in held.values_list("source", "external_id", patient):
-                if (source, name) in named:
-                    found.append(pk)
-        return found
+        return patients_in(Rejection.objects.filter(Among("pk", [each.pk for each in objects])))
 
     @admin.display(description=_("appointment id"))
     def appointment_id(self, rejection: Rejection) -> str | None:

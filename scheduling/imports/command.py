@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from django.core.management.base import CommandError, CommandParser
 from django.db.models import Max
 
+from scheduling.aftermath import aftermath
 from scheduling.console import ShowupCommand, short_name, zone
 from scheduling.imports.importing import import_file
 from scheduling.imports.layout import Layout, in_words, suggest_status_map
@@ -126,12 +127,15 @@ class ImportCommand(ShowupCommand):
             self.note(f"And {more:,} more.{where}")
         if older := len(receipt.rows.drop_nulls("problem")) - len(rejections):
             self.note(f"Rows older than what is held, which only filled blanks: {older:,}.")
+        for line in aftermath(receipt.quality, [receipt.batch_id]):
+            self.note(line)
+        figures = {**receipt.counts, "import": receipt.batch_id, "quality": receipt.quality}
         text = (
             "Rows: {rows:,}. {created:,} created, {updated:,} updated, "
             "{unchanged:,} unchanged, {rejected:,} rejected."
         ).format(**receipt.counts)
         self.report(
-            {**receipt.counts, "rejections": rejections.head(REJECTIONS_IN_JSON).to_dicts()},
+            {**figures, "rejections": rejections.head(REJECTIONS_IN_JSON).to_dicts()},
             text + " This was a dry run: nothing changed." * options["dry_run"],
             options["json"],
         )

@@ -52,6 +52,13 @@ def _check_encoding(name: str) -> str:
     return name
 
 
+def _in_order(days: tuple[int, int]) -> tuple[int, int]:
+    if days[0] > days[1]:
+        raise ValueError("give the first day and then the last, like [0, 14]")
+    return days
+
+
+DaysAhead = Annotated[int, Field(ge=0, le=3660)]
 ColumnName = Annotated[str, _one_of(NAMES, "a standard column")]
 Meaning = Annotated[str, _one_of(list(MEANINGS), f"one of {', '.join(MEANINGS)}")]
 Country = Annotated[str, _one_of([code for code, _ in country_choices()], "a country code")]
@@ -73,6 +80,8 @@ class Profile(BaseModel):
     ignore_offsets: bool = False
     dates_only: list[Annotated[str, _one_of(TIMES, "a time column")]] = []
     status_map: MapName | None = None
+    # The file has every booking from the first to the last of these days after its extraction.
+    complete_days: Annotated[tuple[DaysAhead, DaysAhead], AfterValidator(_in_order)] | None = None
     # Headers to leave unread, though they are standard or a synonym.
     ignored: list[str] = []
     # Several headers are joined with a space. For a time, two are its date and its time of day.
@@ -99,6 +108,7 @@ class Profile(BaseModel):
             dates_only=frozenset(self.dates_only),
             status_map=self.status_map,
             statuses=self.statuses,
+            complete_days=self.complete_days,
         )
 
 

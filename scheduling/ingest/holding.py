@@ -4,10 +4,12 @@ from hashlib import blake2b
 
 import polars as pl
 from django.db.models import F
+from django.db.models.functions import Coalesce
 
 from scheduling import bulk
 from scheduling.clock import INSTANT
 from scheduling.ingest import footprints
+from scheduling.ingest.changes import note_changes_to
 from scheduling.ingest.problems import NO_SUCH_VISIT, PROBLEM
 from scheduling.ingest.timing import Timing
 from scheduling.models import Appointment, Batch, Rejection
@@ -17,32 +19,32 @@ ID = "appointment_id"
 State = Rejection.State
 UNKNOWN = pl.col("unknown_status")
 IS_REJECTED = pl.col("result") == "rejected"
-# What a held row's rejection records, beyond what any rejection does.
-REMEMBERED = ["unknown_status", "written_at", "overtaken_at"]
 
 
 def hold(results: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFrame:
     """Adds whether each row `is_held`, and when it was `overtaken_at` if it is old news already."""
     waiting = _waiting_for(results[ID], batch)
-    results = _behind_held_bookings(results, waiting)
+    staying = waiting.filter(state=State.WAITING.value) if timing.held_since else waiting
+    results = _behind_held_bookings(results, staying)
     is_held = IS_REJECTED & (pl.col("is_readable") | UNKNOWN.is_not_null())
     results = results.with_columns(is_held=is_held, overtaken_at=pl.lit(None, INSTANT))
     if waiting.is_empty() and not results["is_held"].any():
         return results
 
-    origin = batch.replay_of_id or batch.pk
+    origin = pl.lit(batch.replay_of_id or batch.pk, pl.Int64)
     # A file may list a moved booking's old slot after its new one.
     place = pl.when(pl.col("status") == RESCHEDULED).then(0).otherwise("line")
     news = results.filter(~IS_REJECTED, ~pl.col("is_stale"), pl.col("status").is_not_null())
-    news = news.select(ID, "written_at", batch_id=pl.lit(origin, pl.Int64), line=place)
+    news = news.select(ID, "written_at", origin=origin, line=place)
 
     overtaken = _overtaken(waiting.filter(pl.col("overtaken_at").is_null()), news)
     footprints.update(Rejection, overtaken.select("id", overtaken_at=timing.now), batch)
     # A row that was at odds with a status needs no decision once that status has been restated.
     _supersede(overtaken.filter(UNKNOWN.is_null())["id"], batch)
 
-    held = results.filter("is_held").with_columns(batch_id=pl.lit(origin, pl.Int64))
+    held = results.filter("is_held").with_columns(origin=origin)
     old = pl.concat([_overtaken(held, news)["line"], _older_than_held(held, batch, timing)])
+    note_changes_to(pl.concat([held[ID], overtaken[ID]]), batch)
     is_old = pl.col("line").is_in(old.implode())
     return results.with_columns(overtaken_at=pl.when(is_old).then(timing.now))
 
@@ -81,7 +83,11 @@ def _waiting_for(ids: pl.Series, batch: Batch) -> pl.DataFrame:
     rows = (
         rows.filter(bulk.Among("external_id", ids.drop_nulls())) if rows.exists() else rows.none()
     )
-    return bulk.read(rows, "id", "batch_id", "line", *REMEMBERED, appointment_id="external_id")
+    return bulk.read(
+        rows.annotate(origin=Coalesce("batch__replay_of", "batch")),
+        *("id", "origin", "line", "state", "unknown_status", "written_at", "overtaken_at"),
+        appointment_id="external_id",
+    )
 
 
 def _behind_held_bookings(results: pl.DataFrame, waiting: pl.DataFrame) -> pl.DataFrame:
@@ -97,10 +103,10 @@ def _behind_held_bookings(results: pl.DataFrame, waiting: pl.DataFrame) -> pl.Da
 
 def _overtaken(held: pl.DataFrame, news: pl.DataFrame) -> pl.DataFrame:
     is_later = pl.lit(False)
-    for name in ("line", "batch_id", "written_at"):
+    for name in ("line", "origin", "written_at"):
         ours, theirs = pl.col(name), pl.col(f"{name}_right")
         is_later = (theirs > ours) | ((theirs == ours) & is_later)
-    return held.join(news, ID).filter(is_later).unique(["batch_id", "line"])
+    return held.join(news, ID).filter(is_later).unique(["origin", "line"])
 
 
 def _older_than_held(held: pl.DataFrame, batch: Batch, timing: Timing) -> pl.Series:

@@ -175,7 +175,11 @@ def _latest() -> list[pl.Expr]:
 
 
 def _is_stale(rows: pl.DataFrame, timing: Timing) -> pl.Expr:
-    older = timing.or_first_arrival(pl.col("details_at")) < pl.col("was_as_of")
+    older = pl.col("details_at") < pl.col("was_as_of")
+    if timing.held_since:
+        # A held row gives way even to the rest of its own file.
+        written = pl.coalesce("details_at", "written_at")
+        older = pl.when("is_overtaken").then(True).otherwise(written <= pl.col("was_as_of"))
     if timing.is_history:
         # Undated history must not replace the details that came with a later visit.
         visits = Appointment.objects.filter(bulk.Among("patient", rows["patient_id"].unique()))

@@ -46,12 +46,9 @@ class Timing:
         """The same, but of a date alone its first instant."""
         return pl.coalesce("updated_from", pl.lit(self.extracted_at, INSTANT))
 
-    def or_first_arrival(self, stated: pl.Expr) -> pl.Expr:
-        """An undated row is the newest there is, unless it was held."""
-        return stated.fill_null(pl.lit(self.held_since, INSTANT))
-
     def written(self, stated: pl.Expr) -> pl.Expr:
-        return self.or_first_arrival(stated).fill_null(self.now)
+        """An undated row is as new as its first arrival."""
+        return stated.fill_null(pl.lit(self.held_since or self.arrived_at, INSTANT))
 
     def believable(self, held: str, stated: pl.Expr) -> pl.Expr:
         """A mistyped year in one update must not make every later one look out of date."""

@@ -11,6 +11,7 @@ from django.utils import timezone
 from scheduling import bulk
 from scheduling.clock import INSTANT, local_date
 from scheduling.ingest import footprints
+from scheduling.ingest.changes import note_changes, note_changes_to
 from scheduling.ingest.timing import Timing
 from scheduling.models import Appointment, Batch, Disappearance, Source
 from scheduling.statuses import BOOKED
@@ -39,6 +40,7 @@ def hold_the_vanished(present: pl.Series, batch: Batch, window: tuple[int, int],
         appointment_id="id", batch_id=pl.lit(batch.pk), known_from=pl.lit(timezone.now(), INSTANT)
     )
     footprints.insert(Disappearance, held, batch)
+    note_changes(believed, batch)
     Batch.objects.filter(pk=batch.pk).update(
         vanished=len(gone), vanished_en_masse=len(gone) - len(believed)
     )
@@ -60,6 +62,7 @@ def bring_back(rows: pl.DataFrame, batch: Batch, timing: Timing) -> None:
     made_at = timing.written(pl.lit(batch.extracted_at, INSTANT))
     back = found.filter(made_at >= pl.col("since"))
     footprints.update(Disappearance, back.select("id", known_until=timing.now), batch)
+    note_changes_to(back[ID], batch)
 
 
 def _expected(batch: Batch, window: tuple[int, int], zone: str) -> pl.DataFrame:

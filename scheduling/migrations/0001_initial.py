@@ -1,3 +1,4 @@
+import datetime
 import uuid
 
 import django.core.validators
@@ -9,6 +10,7 @@ from django.db import migrations, models
 
 import scheduling.hl7.positions
 import scheduling.models.api_keys
+import scheduling.models.folders
 import scheduling.models.sources
 import scheduling.places
 import scheduling.status_maps
@@ -1372,6 +1374,120 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="WatchedFolder",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        help_text="Inside the root that whoever runs the server has set.",
+                        max_length=200,
+                        unique=True,
+                        validators=[scheduling.models.folders.validate_folder],
+                        verbose_name="folder",
+                    ),
+                ),
+                (
+                    "pattern",
+                    models.CharField(
+                        default="*.csv",
+                        help_text="* stands for any text. Other files are left alone.",
+                        max_length=200,
+                        validators=[scheduling.models.folders.validate_pattern],
+                        verbose_name="file pattern",
+                    ),
+                ),
+                (
+                    "profile",
+                    models.CharField(blank=True, max_length=100, verbose_name="import profile"),
+                ),
+                (
+                    "expected_from",
+                    models.TimeField(
+                        default=datetime.time(18, 0),
+                        help_text="A file written since this time counts as the night's.",
+                        verbose_name="expected from",
+                    ),
+                ),
+                (
+                    "deadline",
+                    models.TimeField(
+                        default=datetime.time(6, 0),
+                        help_text="Lists wait for the night's file until this time, on the source's clock.",
+                        verbose_name="deadline",
+                    ),
+                ),
+                ("is_on", models.BooleanField(default=True, verbose_name="watch this folder")),
+                (
+                    "source",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="folder",
+                        to="scheduling.source",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "watched folder",
+            },
+        ),
+        migrations.CreateModel(
+            name="FolderFile",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=255, verbose_name="file")),
+                ("written_at", models.DateTimeField(verbose_name="written")),
+                ("size", models.PositiveBigIntegerField(verbose_name="bytes")),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("reading", "Being read"),
+                            ("imported", "Imported"),
+                            ("refused", "Refused"),
+                        ],
+                        default="reading",
+                        max_length=10,
+                        verbose_name="result",
+                    ),
+                ),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("finished_at", models.DateTimeField(null=True, verbose_name="read")),
+                ("is_moved", models.BooleanField(default=False, verbose_name="moved aside")),
+                ("error", models.TextField(blank=True, verbose_name="why")),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="scheduling.batch",
+                    ),
+                ),
+                (
+                    "folder",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="files",
+                        to="scheduling.watchedfolder",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="Closure",
             fields=[
                 (
@@ -1785,6 +1901,14 @@ class Migration(migrations.Migration):
                 fields=("source", "code"), name="cliniccode_is_unique_in_source"
             ),
         ),
+        migrations.AddIndex(
+            model_name="batch",
+            index=models.Index(
+                condition=models.Q(("vanished__isnull", False)),
+                fields=["finished_at"],
+                name="complete_files",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="batch",
             constraint=models.CheckConstraint(
@@ -1924,6 +2048,14 @@ class Migration(migrations.Migration):
                     ("booked_at", None), ("booked_on__isnull", False), _connector="OR"
                 ),
                 name="booking_time_has_a_date",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="folderfile",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("is_moved", False)),
+                fields=("folder", "written_at", "name", "size"),
+                name="file_is_read_once",
             ),
         ),
     ]

@@ -6,6 +6,7 @@ from scheduling.models.changes import DiaryChange
 from scheduling.models.clinics import Clinic, ClinicCode, Closure, Provider, Specialty, VisitType
 from scheduling.models.disappearances import Disappearance
 from scheduling.models.engagement import EngagementEvent
+from scheduling.models.folders import FolderFile, WatchedFolder
 from scheduling.models.jobs import Job
 from scheduling.models.patients import OptOut, Patient, PatientMerge, PatientRevision, SearchKey
 from scheduling.models.profiles import ImportProfile
@@ -24,6 +25,7 @@ __all__ = [
     "DiaryChange",
     "Disappearance",
     "EngagementEvent",
+    "FolderFile",
     "Footprint",
     "HeldRow",
     "ImportProfile",
@@ -40,4 +42,5 @@ __all__ = [
     "Source",
     "Specialty",
     "VisitType",
+    "WatchedFolder",
 ]

@@ -3,6 +3,7 @@ from typing import Self
 
 from django.db import models
 from django.db.models import F, Q
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from scheduling.models.sources import Source
@@ -79,6 +80,11 @@ class Batch(models.Model):
 
     class Meta:
         verbose_name = _("import")
+        indexes = [
+            models.Index(
+                fields=["finished_at"], condition=Q(vanished__isnull=False), name="complete_files"
+            )
+        ]
         permissions = [("undo_batch", "Can undo an import")]
         constraints = [
             models.CheckConstraint(
@@ -92,6 +98,15 @@ class Batch(models.Model):
         if self.replay_of:
             return _("Held rows of %s") % self.replay_of
         return self.file_name or f"{self.get_channel_display()} {self.pk}"
+
+    @property
+    def state(self) -> str:
+        if self.undone_at:
+            return str(_("Undone"))
+        if self.finished_at:
+            return str(_("Finished"))
+        is_running = self.progressed_at > timezone.now() - IMPORT_STALLS_AFTER
+        return str(_("Running") if is_running else _("Interrupted"))
 
 
 class Footprint(models.Model):

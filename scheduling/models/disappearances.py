@@ -1,6 +1,9 @@
+from datetime import timedelta
 from typing import Any, Self
 
 from django.db import models
+from django.db.models import Q
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from scheduling.models.appointments import Appointment
@@ -15,7 +18,9 @@ class DisappearanceQuerySet(FactQuerySet):
         return self.filter(appointment__clinic__in=Clinic.objects.visible_to(user))
 
     def open(self) -> Self:
-        return self.filter(known_until=None, appointment__status=BOOKED)
+        """Still to come and still booked. Somewhere it is yesterday."""
+        upcoming = Q(appointment__day__gte=timezone.now().date() - timedelta(days=1))
+        return self.filter(upcoming, known_until=None, appointment__status=BOOKED)
 
 
 class Disappearance(Fact):

@@ -4,18 +4,19 @@ from django.core.management.base import CommandError, CommandParser
 
 from interventions.arrivals import route_arrivals
 from interventions.models import WebhookDelivery
-from interventions.tasks import monitor_if_due
+from interventions.tasks import monitor_if_due, take_in_feeds
 from interventions.webhooks.sending import send_due
 from scheduling.console import ShowupCommand
 
 
 class Command(ShowupCommand):
-    help = "Routes new bookings, sends the webhooks that are due, and monitors. For cron."
+    help = "Imports watched files, routes new bookings, sends webhooks and monitors. For cron."
 
     def add_arguments(self, parser: CommandParser) -> None:
         self.add_json_argument(parser)
 
     def handle(self, *args: Any, json: bool, **options: Any) -> None:
+        take_in_feeds()
         failures = route_arrivals()
         send_due()
         monitor_if_due()

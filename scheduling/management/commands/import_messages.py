@@ -4,10 +4,12 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
+from scheduling.aftermath import aftermath
 from scheduling.console import ShowupCommand, short_name, zone
 from scheduling.imports.command import add_clock_change_argument
 from scheduling.ingest import Refused
 from scheduling.ingest.delivery import RESULTS
+from scheduling.ingest.quality import combine
 from scheduling.messages.delivering import REJECTED, SKIPPED, Record, Sender
 from scheduling.messages.files import import_files
 from scheduling.models import Batch
@@ -56,10 +58,16 @@ class Command(ShowupCommand):
         rejections = [{"place": at, "cause": r.cause} for at, r in records if r.result == REJECTED]
         for rejection in rejections[:SHOWN]:
             self.note("{place}: {cause}".format(**rejection))
+        batches = Batch.objects.filter(pk__in={record.batch_id for _, record in records})
+        quality = combine(batch.quality for batch in batches)
+        for line in aftermath(quality, [batch.pk for batch in batches]):
+            self.note(line)
         text = (
             "Records: {rows:,}. {created:,} created, {updated:,} updated, "
             "{unchanged:,} unchanged, {rejected:,} rejected."
         ).format(**counts)
-        self.report({**counts, "rejections": rejections[:IN_JSON]}, text, as_json)
+        self.report(
+            {**counts, "quality": quality, "rejections": rejections[:IN_JSON]}, text, as_json
+        )
         if rejections and len(rejections) == counts["rows"]:
             raise CommandError("Every record was rejected.")

@@ -1,0 +1,109 @@
+"""One import: what came of it, its rejected rows, and undoing it."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import permission_required
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
+
+from scheduling import audit
+from scheduling.admin.base import actor, admin_page
+from scheduling.ingest.quality import doubts_in
+from scheduling.jobs import Busy
+from scheduling.models import Batch, Patient, Rejection
+from scheduling.rejections import causes_of, export_rejections
+from scheduling.undo.applying import undo_in_background
+from scheduling.undo.plan import CannotUndo, Plan, check_undoable
+from scheduling.undo.summary import Summary, appointments_left, patients_left, summarise
+
+CAUSES_SHOWN = IDS_SHOWN = 20
+
+
+class ConfirmForm(forms.Form):
+    key = forms.UUIDField()
+
+
+def overview(request: HttpRequest, batch: Batch) -> HttpResponse:
+    if request.method == "POST":
+        raise PermissionDenied
+    causes = causes_of(batch)
+    return _page(
+        request,
+        "scheduling/import.html",
+        batch,
+        causes=causes[:CAUSES_SHOWN],
+        other_rows=sum(cause.rows for cause in causes[CAUSES_SHOWN:]),
+        waiting=Rejection.objects.waiting().filter(batch=batch).count(),
+        doubts=doubts_in(batch.quality),
+        held_off=(batch.vanished or 0) - batch.vanished_en_masse,
+        replays=batch.replays.select_related("replay_of").order_by("pk"),
+        **_undoing(batch),
+    )
+
+
+@permission_required("scheduling.view_rejection", raise_exception=True)
+def rejected_rows(request: HttpRequest, batch: Batch) -> HttpResponse:
+    if not batch.rejected:
+        raise Http404
+    name = f"import-{batch.pk}-rejected.csv"
+    return HttpResponse(
+        export_rejections(batch, by=actor(request)),
+        content_type="text/csv; charset=utf-8",
+        headers={"Content-Disposition": content_disposition_header(True, name)},
+    )
+
+
+@permission_required("scheduling.undo_batch", raise_exception=True)
+def undo(request: HttpRequest, batch: Batch) -> HttpResponse:
+    try:
+        if not (form := ConfirmForm(request.POST)).is_valid():
+            return _confirmation(request, Plan(batch))
+        undo_in_background.start(by=actor(request), key=form.cleaned_data["key"], batch_id=batch.pk)
+    except CannotUndo as refusal:
+        messages.error(request, str(refusal))
+    except Busy:
+        messages.error(request, _("Another import is being undone. Try again when it has ended."))
+    return redirect("admin:scheduling_batch_change", batch.pk)
+
+
+def _confirmation(request: HttpRequest, plan: Plan) -> HttpResponse:
+    visits, patients = appointments_left(plan), patients_left(plan)
+    if len(visits) or len(patients):
+        what = f"Ids of the records that undoing import {plan.batch.pk} would leave"
+        shown = Patient.objects.filter(source=plan.batch.source_id)
+        shown = shown.filter(external_id__in=patients.head(IDS_SHOWN)).union(
+            shown.filter(appointments__external_id__in=visits.head(IDS_SHOWN))
+        )
+        audit.record(audit.Action.VIEWED, what, by=actor(request), patients=[p.pk for p in shown])
+    return _page(
+        request,
+        "scheduling/undo_import.html",
+        plan.batch,
+        summary=summarise(plan),
+        left=[
+            (label, ids.head(IDS_SHOWN).to_list(), max(0, len(ids) - IDS_SHOWN))
+            for label, ids in ((_("Appointments"), visits), (_("Patients"), patients))
+            if len(ids)
+        ],
+    )
+
+
+def _undoing(batch: Batch) -> dict[str, Any]:
+    job = undo_in_background.latest()
+    job = job if job and job.arguments["batch_id"] == batch.pk else None
+    state = {"job": job, "undone": Summary(job.result) if job and job.result else None}
+    try:
+        check_undoable(batch)
+    except CannotUndo as refusal:
+        return state | {"why_not": str(refusal)}
+    return state
+
+
+def _page(request: HttpRequest, template: str, batch: Batch, **context: Any) -> HttpResponse:
+    title = _("Import %s") % batch.pk
+    return admin_page(request, template, title, batch=batch, **context)

@@ -1,0 +1,1 @@
+"""Watched folders: `looking` finds their files, and `collecting` imports them."""
