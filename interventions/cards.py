@@ -16,6 +16,7 @@ from interventions.models import ClinicRules, FollowUp, Intervention, ListChange
 from interventions.phones import Number, numbers_of
 from interventions.queues import Reason
 from interventions.scripts import fill
+from interventions.strip import Tile, tiles_for
 from interventions.worklists import Entry, entry_for
 from risk.reasons import Explanation, explain
 from scheduling.clock import local_date
@@ -102,7 +103,7 @@ class Card:
         return sorted(booked.prefetch_related("events"), key=lambda visit: visit.order)
 
     @cached_property
-    def recent(self) -> list[Appointment]:
+    def recent(self) -> list[Tile]:
         """Oldest first, so that the strip reads as time does."""
         is_replay = self.entry and self.entry.item.run.is_replay
         before = self.entry.item.run.date if self.entry and is_replay else self.today
@@ -112,7 +113,7 @@ class Card:
             if is_replay
             else past.exclude(day=before, status=Status.BOOKED)
         )
-        return list(past.order_by("-day", "-start")[:RECENT_VISITS])[::-1]
+        return tiles_for(list(past.order_by("-day", "-start")[:RECENT_VISITS])[::-1])
 
     @cached_property
     def explanation(self) -> Explanation | None:

@@ -3,7 +3,7 @@
 import secrets
 
 import polars as pl
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.models import Group, Permission, User
 from django.utils import timezone
 
 from interventions.models import ClinicRules, Team
@@ -67,6 +67,9 @@ def _add_user(username: str, role: str, first_name: str, clinics: list[Clinic]) 
         username, password=password, first_name=first_name, is_staff=True
     )
     user.groups.add(Group.objects.get(name=role))
+    if role == ANALYST:
+        # The pages about models take this.
+        user.user_permissions.add(Permission.objects.get(codename="see_every_clinic"))
     for clinic in clinics:
         clinic.staff.add(user)
     return password

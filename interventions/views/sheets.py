@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import phonenumbers
@@ -9,6 +10,8 @@ import polars as pl
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.html import avoid_wrapping
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
@@ -33,10 +36,11 @@ class Sheet:
             raise Http404
         what = f"{self.title}, {self.subtitle} ({form})"
         audit.record(audit.Action.EXPORTED, what, by=actor(request), patients=self.patients)
-        cells = [[str(cell or "") for cell in row] for row in self.rows]
         if form == "print":
+            cells = [[_on_paper(cell) for cell in row] for row in self.rows]
             context = {"sheet": self, "cells": cells, "now": timezone.now()}
             return render(request, "interventions/sheet.html", context)
+        cells = [[_in_a_file(cell) for cell in row] for row in self.rows]
         table = pl.DataFrame(cells, dict.fromkeys(self.columns, pl.String), orient="row")
         table = table.select(guarded(pl.nth(n)).alias(c) for n, c in enumerate(self.columns))
         name = slugify(f"{self.title} {self.subtitle}") + ".csv"
@@ -60,13 +64,24 @@ def visit_cell(visit: Appointment) -> str:
     return f"{visit.when}, {visit.clinic}"
 
 
-def phones_cell(numbers: Sequence[Number], country: str) -> str:
-    return "; ".join(
+def phones_cell(numbers: Sequence[Number], country: str) -> list[str]:
+    return [
         _("%s (carer)") % text if number.is_carers else text
         for number in numbers
         if not number.is_wrong
         for text in [_spaced(number.text, country)]
-    )
+    ]
+
+
+def _in_a_file(cell: Any) -> str:
+    return "; ".join(cell) if isinstance(cell, list) else str(cell or "")
+
+
+def _on_paper(cell: Any) -> str:
+    """A date or a phone number is misread if it breaks across lines."""
+    if isinstance(cell, date):
+        return avoid_wrapping(date_format(cell))
+    return "\n".join(map(avoid_wrapping, cell)) if isinstance(cell, list) else str(cell or "")
 
 
 def _spaced(text: str, country: str) -> str:

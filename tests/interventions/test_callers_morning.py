@@ -148,9 +148,15 @@ def test_the_front_desk_marks_yesterday_and_rebooks_a_miss(live_server):
         missed.click()
         expect(missed).to_have_attribute("aria-pressed", "true")
         expect(missed).to_be_focused()
+        # The rest of a double click, arriving after the mark has been saved.
+        sent = []
+        page.on("request", lambda request: sent.append(request.method))
+        page.mouse.down(click_count=2)
+        page.mouse.up(click_count=2)
         desk.meets_no_barrier()
         page.get_by_role("link", name="To rebook").click()
         desk.sees("Brindle")
+        assert "POST" not in sent
         desk.meets_no_barrier()
 
     assert (appointment().status, appointment("a2").status) == ("attended_late", "no_show")

@@ -120,10 +120,30 @@ def test_the_card_has_what_a_caller_needs(caller):
     ):
         assert words in page.text
     assert "South" not in page.text
-    assert page.context["card"].recent[-1].status == "no_show"
+    assert page.context["card"].recent[-1].visit.status == "no_show"
     assert not any(
         word in page.context["card"].scripts[1] for word in ("Ashwick", "North", "March")
     )
+
+
+def test_the_strip_tells_late_cancellations_and_walk_ins_from_the_rest(caller):
+    late, early, clinics, walk_in, missed = past_visits(
+        "p1", "cancelled", "cancelled", "cancelled", "attended", "no_show"
+    )
+    send(
+        late | {"changed_by": "patient", "changed_at": late["start"][:10] + " 08:00"},
+        early | {"changed_by": "patient", "changed_at": "2027-02-01 08:00"},
+        clinics | {"changed_by": "clinic", "changed_at": clinics["start"][:10] + " 08:00"},
+        walk_in | {"walk_in": True},
+        missed,
+    )
+    assert [(tile.words, tile.tone) for tile in caller.get(card()).context["card"].recent] == [
+        ("Cancelled late", "warn"),
+        ("Cancelled", "plain"),
+        ("Cancelled", "plain"),
+        ("Walked in", "good"),
+        ("No-show", "bad"),
+    ]
 
 
 def test_text_from_feeds_and_callers_stays_text(caller):

@@ -47,6 +47,7 @@ def test_a_sheet_keeps_text_as_text_leaves_out_the_dead_and_is_logged(client, sh
 def test_numbers_are_written_so_that_a_spreadsheet_leaves_them_alone(client, sheets):
     (row,) = rows(client.get(sheets["worklist"] % "csv"))
     assert row["Phone"] == "020 7946 0123; 07700 900111 (carer)"
+    assert "020\xa07946\xa00123<br>07700" in client.get(sheets["worklist"] % "print").text
 
 
 def test_looking_at_a_list_or_a_card_is_logged(client, sheets):

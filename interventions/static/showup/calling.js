@@ -51,6 +51,11 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+// The second half of a double click would clear the mark just made, or close the next row's task.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
+}, { capture: true });
+
 // A second click takes an answer back, which a radio button can't do by itself.
 let wasChosen = null;
 document.addEventListener("pointerdown", (event) => {
