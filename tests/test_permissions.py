@@ -141,7 +141,7 @@ TABLE = {
     **own(
         "scheduling.auditentry", changelist=get(ADMIN), change=get(ADMIN, "scheduling.auditentry")
     ),
-    **usual("risk.policychoice", f"analyst {ADMIN}", add=ADMIN),
+    **own("risk.policychoice", changelist=[get(f"analyst {ADMIN}"), post(ADMIN)]),
     **usual("risk.riskmodel", ADMIN, change=ADMIN),
     **usual("risk.training", ADMIN),
     **usual("risk.alert", ADMIN),
