@@ -53,6 +53,7 @@ MENU = [
             (_("Held rows"), "pending_actions", "scheduling.heldrow"),
             (_("Vanished bookings"), "event_busy", "scheduling.disappearance"),
             (_("Rejected rows"), "report", "scheduling.rejection"),
+            (_("Import profiles"), "conversion_path", "scheduling.importprofile"),
             (_("Patient merges"), "merge", "scheduling.patientmerge"),
         ],
     ),

@@ -49,6 +49,7 @@ _ADMINISTRATOR = (
     | _may("view add change", "user")
     | _may("view add change", "source", "apikey", "clinic", "specialty", "team", "patientmerge")
     | _may("view add change delete", "cliniccode")
+    | _may("view add change", "importprofile")
     | _may("view add change", "webhookendpoint")
     | _may("view", "webhookdelivery")
     | _may("undo", "batch")

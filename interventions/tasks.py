@@ -12,6 +12,7 @@ from interventions.teams import adopt_new_clinics
 from interventions.webhooks.sending import send_due
 from scheduling.folders.collecting import collect_files
 from scheduling.held_rows import replay_what_is_left
+from scheduling.imports.uploads import delete_abandoned_uploads
 from scheduling.jobs import resend_waiting_jobs
 
 MINUTE = 60
@@ -22,6 +23,7 @@ def tick() -> None:
     adopt_new_clinics()
     resend_waiting_jobs()
     take_in_feeds.delay_on_commit()
+    delete_abandoned_uploads()
     route_changes.delay_on_commit()
     send_webhooks.delay_on_commit()
     now = timezone.now()

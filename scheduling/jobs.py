@@ -11,18 +11,16 @@ from uuid import UUID, uuid4
 
 from celery import shared_task
 from django.conf import settings
-from django.core.files import File
 from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
-from scheduling.models.jobs import Job, JobQuerySet, UploadPiece
+from scheduling.models.jobs import Job, JobQuerySet
 
 logger = logging.getLogger(__name__)
 State = Job.State
 HEARTBEAT_SECONDS = 10
-PIECE_BYTES = 4 * 2**20
 
 
 class Busy(Exception):
@@ -46,9 +44,9 @@ class Background:
     def kind(self) -> str:
         return f"{self.work.__module__}.{self.work.__name__}"
 
-    def start(self, *, by: str, key: UUID, upload: File | None = None, **arguments: Any) -> None:
+    def start(self, *, by: str, key: UUID, **arguments: Any) -> None:
         """Returns at once. The same `key` starts nothing a second time."""
-        if job := self._add(by, key, arguments, upload):
+        if job := self._add(by, key, arguments):
             transaction.on_commit(partial(_send, job.pk))
 
     def run_here(self, *, by: str, **arguments: Any) -> None:
@@ -65,17 +63,13 @@ class Background:
         job = self.latest()
         return bool(job and job.is_active)
 
-    def _add(
-        self, by: str, key: UUID, arguments: dict[str, Any], upload: File | None = None
-    ) -> Job | None:
+    def _add(self, by: str, key: UUID, arguments: dict[str, Any]) -> Job | None:
         _fail_abandoned_jobs()
         try:
             with transaction.atomic():
                 job = Job.objects.create(
                     key=key, kind=self.kind, arguments=arguments, started_by=by
                 )
-                for piece in upload.chunks(PIECE_BYTES) if upload else ():
-                    UploadPiece.objects.create(job=job, content=piece)
                 # What earlier jobs did is on record as imports, trainings and runs.
                 Job.objects.filter(kind=self.kind, pk__lt=job.pk).delete()
         except IntegrityError:
@@ -165,7 +159,5 @@ def _fail_abandoned_jobs() -> None:
         _finish(jobs, State.FAILED, error=stopped)
 
 
-@transaction.atomic
 def _finish(jobs: JobQuerySet, state: str, error: str = "", **ending: Any) -> None:
-    UploadPiece.objects.filter(job__in=jobs).delete()
     jobs.update(state=state, heard_at=timezone.now(), error=error, **ending)

@@ -2,7 +2,8 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import sync_playwright
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 needs_browser = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on the PATH")
@@ -24,3 +25,23 @@ def signed_in(address, username, password):
         page.get_by_role("button", name="Log in").click()
         yield page
     assert faults == []
+
+
+class Administrator:
+    def __init__(self, page):
+        self.page = page
+
+    def opens(self, name):
+        self.page.locator("#content").get_by_role("link", name=name).first.click()
+
+    def presses(self, name):
+        self.page.get_by_role("button", name=name, exact=True).dblclick()
+
+    def sees(self, text):
+        expect(self.page.locator("#main")).to_contain_text(text, timeout=120_000)
+
+    def meets_no_barrier(self):
+        self.page.wait_for_load_state()
+        violations = Axe().run(self.page, context="#content").response["violations"]
+        serious = [each for each in violations if each["impact"] in ("serious", "critical")]
+        assert [(each["id"], each["nodes"][0]["html"]) for each in serious] == []

@@ -18,7 +18,7 @@ from interventions.setup.jobs import make_lists, train_model
 from interventions.setup.starting import start
 from risk.models import RiskModel
 from scheduling.admin.base import admin_page
-from scheduling.imports.uploads import import_upload
+from scheduling.imports.upload_jobs import import_upload
 from scheduling.jobs import Background
 from scheduling.models import Appointment, Batch, Clinic, Job
 

@@ -7,6 +7,7 @@ from scheduling.admin import (
     imports,
     patient_merges,
     patients,
+    profiles,
     sources,
     vanished,
 )
@@ -20,6 +21,7 @@ __all__ = [
     "imports",
     "patient_merges",
     "patients",
+    "profiles",
     "sources",
     "vanished",
 ]

@@ -5,6 +5,7 @@ from datetime import date
 import polars as pl
 
 from scheduling.ingest.values import NOTHING_BUT_NAMES
+from scheduling.spreadsheets import unguarded
 from scheduling.statuses import THEN
 
 MIDNIGHT = r"(?i)[ T]+(0?0:00(:00([.,]0+)?)?|12:00(:00)? ?AM)( ?(Z|[+-]00:?00))?$"
@@ -12,6 +13,13 @@ SERIAL_ZERO = date(1899, 12, 30)
 # Other systems count days from other years, so only a likely day is taken for Excel's.
 SERIAL_YEARS = {"time": (1990, 2060), "date": (1900, 2060)}
 DAY_SECONDS = 24 * 3600
+
+
+def as_typed(cell: pl.Expr, kind: str | None) -> pl.Expr:
+    """Without what programs put around a value, such as Excel's way to keep ="007" from being 7."""
+    text = unguarded(cell.str.replace(r'^="([^"]*)"$', "$1")).str.strip_chars()
+    # A data frame writes 42 as 42.0 if its column has a gap.
+    return text.str.replace(r"^([0-9]+)\.0$", "$1") if kind in ("id", "text") else text
 
 
 def joined(parts: list[pl.Expr], separator: str = " ") -> pl.Expr:

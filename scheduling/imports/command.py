@@ -70,10 +70,8 @@ class ImportCommand(ShowupCommand):
 
     def profile(self, options: dict[str, Any]) -> Profile:
         profile = load_profile(options["profile"]) if options["profile"] else Profile()
-        if "kind" in profile.model_fields_set and profile.kind != self.kind.name:
-            raise Refused(f"The profile is for {profile.kind}. Use import_{profile.kind}.")
         settings = {name: options[name] for name in SETTINGS if options[name]}
-        return profile.changed(kind=self.kind.name, **settings)
+        return profile.for_kind(self.kind.name).changed(**settings)
 
     def load(self, profile: Profile, options: dict[str, Any]) -> Receipt:
         source = Source.objects.filter(name=options["source"]).first()

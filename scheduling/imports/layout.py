@@ -19,7 +19,6 @@ from scheduling.imports.profiles import Profile, columns_of
 from scheduling.ingest import Refused
 from scheduling.ingest.values import TYPES
 from scheduling.kinds import KINDS
-from scheduling.spreadsheets import unguarded
 from scheduling.status_maps import STATUS_MAPS
 
 # To leave one of these unread for being ambiguous would file visits under the wrong heading.
@@ -85,7 +84,7 @@ class Layout:
         return picked.lazy().select("line", "problem", **made).collect()
 
     def _cell(self, name: str, at: int) -> pl.Expr:
-        text = unguarded(pl.col("cells").list.get(at, null_on_oob=True)).str.strip_chars()
+        text = cells.as_typed(pl.col("cells").list.get(at, null_on_oob=True), TYPES.get(name))
         name = name.removeprefix(EXTRA_PREFIX)
         if swaps := {old.lower(): new for old, new in self.profile.values.get(name, {}).items()}:
             key = text.str.to_lowercase().str.replace(r"^([0-9]+)\.0$", "$1")

@@ -4,6 +4,7 @@ from scheduling.ingest import Refused
 
 # Of the file itself, and of its text once unpacked.
 LARGEST_FILE_BYTES = 2 * 2**30
+LARGEST_UPLOAD_MB = 200
 MOST_ROWS = 10_000_000
 MOST_COLUMNS = 1000
 # A workbook is read whole, and each sheet as a rectangle that includes its gaps.

@@ -6,8 +6,12 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import tomli_w
+from django.core.exceptions import ValidationError as InvalidField
+from django.db import transaction
+from django.utils.translation import gettext as _
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
+from scheduling import audit
 from scheduling.columns import Column
 from scheduling.ingest import Reading, Refused
 from scheduling.ingest.delivery import ClockChange, DateOrder
@@ -94,6 +98,12 @@ class Profile(BaseModel):
     def changed(self, **settings: Any) -> Self:
         return self.model_validate(self.model_dump(exclude_unset=True) | settings)
 
+    def for_kind(self, kind: str) -> Self:
+        """A profile that names no kind serves for any."""
+        if "kind" in self.model_fields_set and self.kind != kind:
+            raise Refused(f"The profile is for a file of {self.kind}, not of {kind}.")
+        return self.changed(kind=kind)
+
     def as_toml(self) -> str:
         stated = {"version": self.version, "kind": self.kind}
         return tomli_w.dumps(stated | self.model_dump(mode="json", exclude_defaults=True))
@@ -144,3 +154,20 @@ def parse_profile(text: str, name: str) -> Profile:
         raise Refused(f"The profile {name} is not valid. {'; '.join(faults)}.") from None
     except tomllib.TOMLDecodeError as error:
         raise Refused(f"The profile {name} is not readable as TOML: {error}") from None
+
+
+def check_profile_name(name: str) -> None:
+    if name in built_in_profiles():
+        raise InvalidField(_("A built-in profile has this name."))
+
+
+@transaction.atomic
+def save_profile(name: str, profile: Profile, *, by: str) -> None:
+    stored = ImportProfile.objects.filter(name=name).first() or ImportProfile(name=name)
+    if stored.pk and parse_profile(stored.text, name).as_toml() == profile.as_toml():
+        return
+    action = audit.Action.CHANGED if stored.pk else audit.Action.ADDED
+    changes = {"mapping": (stored.text, profile.as_toml())}
+    stored.text = profile.as_toml()
+    stored.save()
+    audit.record(action, f"Import profile: {name}", by=by, subject=stored, changes=changes)

@@ -14,6 +14,8 @@ APPT = "(appointment|appt|apt)"
 PATIENT = "(patient|pat|pt)"
 THEIR = f"({PATIENT}s?)?"
 PHONE = "(phone|telephone|tel)(number|no)?"
+MOBILE = f"{THEIR}(mobile|cell|wireless)({PHONE}|number|no)?|phone(cell|mobile)"
+HOME = f"{THEIR}(home|hm){PHONE}|phonehome"
 CANCEL = "(cancell?ed|cancell?ation|cancel|canc)"
 
 # These mean one thing wherever they are seen, so they apply by themselves.
@@ -75,12 +77,13 @@ SURE = {
     "sex": [f"({THEIR}|legal)sex(name|c)?", f"{THEIR}gender"],
     "phone": [
         f"({THEIR}|primary|preferred|contact){PHONE}",
-        f"{THEIR}(mobile|cell|wireless)({PHONE}|number|no)?|phone(cell|mobile)",
-        f"{THEIR}(home|hm){PHONE}|phonehome",
+        MOBILE,
+        HOME,
     ],
     "other_phone": [
         f"(alternate|alternative|alt|secondary){PHONE}",
-        f"{THEIR}(home|hm){PHONE}|phonehome",
+        MOBILE,
+        HOME,
     ],
     "email": [f"{THEIR}email(address)?"],
     "language": [f"({THEIR}|preferred|primary)lang(uage)?"],

@@ -18,8 +18,11 @@ from scheduling.imports.sheets import BETWEEN_CELLS, Sheet
 from scheduling.imports.workbooks import read_workbook
 from scheduling.ingest import Refused
 
-# What SQL tools print under the header and under the last row.
-DECORATION = r"^---[-\x00 ]*$|^\(?[0-9]+ rows?(\(s\))?( affected| selected)?[.)]$"
+# What SQL tools and reports put around the rows: a rule, a count, totals.
+DECORATION = (
+    r"(?i)^---[-\x00 ]*$|^\(?[0-9]+ rows?(\(s\))?( affected| selected)?[.)]$"
+    r"|^\x00*(grand |sub)?totals?:?[0-9.,\x00 ]*$"
+)
 NO_ROWS = "The file has a header but no rows."
 
 

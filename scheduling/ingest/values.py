@@ -45,6 +45,7 @@ WHO = {"patient": "patient"} | dict.fromkeys(
     ["clinic", "provider", "hospital", "practice"], "clinic"
 )
 TYPES = {column.name: column.kind for kind in KINDS.values() for column in kind.columns}
+GROUPED_DIGITS = r"^[0-9]{1,3}((,[0-9]{3})+\.|([. ][0-9]{3})+,)[0-9]{1,2}$"
 ROUNDED_BY_SPREADSHEET = r"^[0-9][.,][0-9]{1,5}E\+[0-9]+$"
 
 
@@ -59,6 +60,8 @@ def tidied(rows: pl.DataFrame, name: str) -> pl.Expr:
         return pl.lit(None, pl.String).alias(name)
     blanks = BLANKS.get(TYPES.get(name, "text"), NOTHING_BUT_NAMES)
     text = pl.col(name).cast(pl.String).str.strip_chars()
+    if TYPES.get(name) == "text":
+        text = text.str.normalize("NFC")  # A Mac may save é as two characters.
     return pl.when(~text.is_in(blanks)).then(text)
 
 
@@ -117,8 +120,7 @@ def _plain(column: Column, given: pl.Series, statuses: Mapping[str, str]) -> lis
         case "status":
             return _as_status(given, statuses)
         case "number" | "decile" | "amount":
-            number = text.str.replace(r"^([0-9]+),([0-9]{1,2})$", "$1.$2")
-            number = number.str.strip_chars("$£€ ").cast(pl.Float64, strict=False)
+            number = _as_number(text)
             whole = number.floor().cast(pl.Int64, strict=False)
             value = number if column.kind == "amount" else whole
             return [pl.when(number.is_between(0, column.most)).then(value).alias(column.name)]
@@ -130,6 +132,16 @@ def _plain(column: Column, given: pl.Series, statuses: Mapping[str, str]) -> lis
 
 def _is_storable(text: pl.Expr) -> pl.Expr:
     return (text.str.len_chars() <= LONGEST_TEXT) & ~text.str.contains("\0", literal=True)
+
+
+def _as_number(text: pl.Expr) -> pl.Expr:
+    """1,250.75 and 1.250,75 are clear. 1,250 is not, and is not read."""
+    text = (
+        text.str.normalize("NFKC").str.replace(r"(?i)\s*min(ute)?s?$", "").str.strip_chars("$£€ ")
+    )
+    is_grouped = text.str.contains(GROUPED_DIGITS)
+    text = pl.when(is_grouped).then(text.str.replace_all(r"[,. ]([0-9]{3})", "$1")).otherwise(text)
+    return text.str.replace(r"^([0-9]+),([0-9]{1,2})$", "$1.$2").cast(pl.Float64, strict=False)
 
 
 def _as_flag(text: pl.Expr) -> pl.Expr:

@@ -12,6 +12,7 @@ from scheduling.models.patients import OptOut, Patient, PatientMerge, PatientRev
 from scheduling.models.profiles import ImportProfile
 from scheduling.models.rejections import HeldRow, Rejection
 from scheduling.models.sources import ReceivedMessage, Source
+from scheduling.models.uploads import Upload
 
 __all__ = [
     "ApiKey",
@@ -41,6 +42,7 @@ __all__ = [
     "SearchKey",
     "Source",
     "Specialty",
+    "Upload",
     "VisitType",
     "WatchedFolder",
 ]

@@ -70,23 +70,3 @@ class Job(models.Model):
 
     def advance(self, steps: int = 1) -> None:
         Job.objects.filter(pk=self.pk).update(steps_done=F("steps_done") + steps)
-
-    def take_upload(self) -> bytes:
-        """It can be taken only once: nothing is kept."""
-        pieces = UploadPiece.objects.filter(job=self)
-        content = b"".join(pieces.order_by("pk").values_list("content", flat=True))
-        pieces.delete()
-        return content
-
-
-class UploadPiece(models.Model):
-    """Part of a job's file. The database is all that the web server and a worker share."""
-
-    job = models.ForeignKey(Job, models.CASCADE, related_name="+")
-    content = models.BinaryField()
-
-    class Meta:
-        default_permissions = ()
-
-    def __str__(self) -> str:
-        return f"Piece of the upload for job {self.job_id}"

@@ -1,4 +1,5 @@
 import gzip
+import unicodedata
 
 import pytest
 from django.core.management import CommandError
@@ -47,6 +48,12 @@ AS_SAVED = {
     "typed values": CLEAN.replace("no_show", "No Show").replace("false", "N").encode(),
     "database nulls": CLEAN.replace("Null,", "Null,NULL").encode(),
     "us dates": CLEAN.replace("2027-03-01", "3/1/2027").replace("2027-03-15", "3/15/2027").encode(),
+    "accents apart": unicodedata.normalize("NFD", CLEAN).encode(),
+    "ids kept as text": CLEAN.replace("007,0042", '="007",0042.0').encode(),
+    "totals": (CLEAN + "Total,2\n").encode(),
+    "other headers": CLEAN.replace("family_name", "Surname")
+    .replace("start", "Appt Date/Time")
+    .encode(),
     "two files joined": (CLEAN + CLEAN).encode(),
 }
 
@@ -126,6 +133,13 @@ def test_the_date_order_can_be_stated(load):
 def test_a_column_of_midnights_is_a_column_of_dates(load):
     load("start,status\n2027-03-01 00:00:00,booked\n2027-03-02 00:00:00,booked\n")
     assert sorted(row["start"] for row in exported().values()) == ["2027-03-01", "2027-03-02"]
+
+
+def test_thousands_are_read_where_the_decimals_show_which_mark_is_which(load):
+    amounts = ["1,250.75", "1.250,75", "€1 250,75", "1,250"]
+    report = load("start;status;copay\n" + "".join(f"2027-03-01;booked;{a}\n" for a in amounts))
+    assert [row["copay"] for row in exported().values()] == ["1250.75"] * 3
+    assert [each["line"] for each in report["rejections"]] == [5]
 
 
 def test_a_profile_maps_another_layout(load):

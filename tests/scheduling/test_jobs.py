@@ -4,16 +4,17 @@ import uuid
 from urllib.parse import urlsplit
 
 import pytest
-from django.core.files.base import ContentFile
 from django.db import connection
 from django.utils import timezone
 
 from config.logs import WithoutErrorText
 from scheduling import jobs
-from scheduling.imports.uploads import import_upload
+from scheduling.imports.profiles import Profile
+from scheduling.imports.upload_jobs import import_upload
+from scheduling.imports.uploads import add_upload
 from scheduling.jobs import Background, Busy, resend_waiting_jobs, run_job
-from scheduling.models import Appointment, Job
-from scheduling.models.jobs import UploadPiece
+from scheduling.models import Appointment, Job, Source
+from scheduling.models.uploads import UploadPiece
 from tests.clinic import ROOT
 from tests.processes import environment, running, together, wait_for
 
@@ -22,11 +23,11 @@ may_finish = threading.Event()
 
 
 @Background
-def measure(job, *, fault=None):
+def measure(job, *, size, fault=None):
     assert may_finish.wait(30)
     if fault:
-        raise ValueError(job.take_upload().decode())
-    return {"bytes": len(job.take_upload())}
+        raise ValueError(fault)
+    return {"bytes": size}
 
 
 @pytest.fixture(autouse=True)
@@ -44,8 +45,8 @@ def messages_get_lost(monkeypatch):
     monkeypatch.setattr(jobs, "_send", lambda job_id: None)
 
 
-def start(key=None, content=b"abc", **arguments):
-    measure.start(by="test", key=key or uuid.uuid4(), upload=ContentFile(content), **arguments)
+def start(key=None, size=3, **arguments):
+    measure.start(by="test", key=key or uuid.uuid4(), size=size, **arguments)
 
 
 def finished():
@@ -54,11 +55,10 @@ def finished():
     return measure.latest()
 
 
-def test_starting_returns_at_once_and_the_upload_arrives_whole_and_is_deleted():
-    start(content=b"x" * (jobs.PIECE_BYTES + 5))
-    assert (measure.is_active(), UploadPiece.objects.count()) == (True, 2)
-    assert finished().result == {"bytes": jobs.PIECE_BYTES + 5}
-    assert not UploadPiece.objects.exists()
+def test_starting_returns_at_once():
+    start(size=5)
+    assert measure.is_active()
+    assert finished().result == {"bytes": 5}
 
 
 def test_a_form_sent_twice_starts_one_job_even_after_it_has_finished():
@@ -72,14 +72,14 @@ def test_a_form_sent_twice_starts_one_job_even_after_it_has_finished():
 def test_another_job_of_the_kind_must_wait_its_turn():
     start()
     with pytest.raises(Busy):
-        start(content=b"other")
+        start(size=5)
     assert finished().result == {"bytes": 3}
-    start(content=b"other")
+    start(size=5)
     assert finished().result == {"bytes": 5}
 
 
 def test_a_failure_gives_its_kind_but_not_its_text(caplog):
-    start(content=b"Patient Name", fault=True)
+    start(fault="Patient Name")
     job = finished()
     logged = "".join(map(WithoutErrorText().format, caplog.records))
     assert job.state == "failed"
@@ -107,7 +107,6 @@ def test_an_abandoned_job_is_noticed_and_can_be_started_again(clock, state, minu
     assert measure.is_active()
     clock.advance(seconds=21)
     assert cause in measure.latest().error
-    assert not UploadPiece.objects.exists()
     start()
     assert measure.is_active()
 
@@ -137,8 +136,9 @@ def test_an_upload_reaches_a_prefork_worker_that_shares_no_folder(settings, monk
         ALLOWED_HOSTS="localhost",
         DATA_DIR=tmp_path,
     )
-    file = ContentFile(b"start,status\n2027-03-09 10:00,booked\n")
-    import_upload.start(by="test", key=uuid.uuid4(), upload=file, file_name="a.csv", source="pas")
+    content = b"start,status\n2027-03-09 10:00,booked\n"
+    upload = add_upload(content, "a.csv", Profile(), source=Source(name="pas"), by="test")
+    import_upload.start(by="test", key=uuid.uuid4(), upload_id=str(upload.pk))
     assert import_upload.latest().state == "waiting"
     with running(["celery", "--app", "config", "worker", "--concurrency", "1"], cwd=ROOT, env=env):
         wait_for(lambda: not import_upload.is_active())

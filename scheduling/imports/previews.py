@@ -1,0 +1,96 @@
+"""How an upload's first rows will be read."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+from django.utils import timezone
+
+from scheduling.columns import EXTRA_PREFIX, LONGEST_TEXT
+from scheduling.imports.layout import Shape, match_headers
+from scheduling.imports.sheets import BETWEEN_CELLS
+from scheduling.imports.tables import as_rows
+from scheduling.imports.uploads import profile_of
+from scheduling.ingest import Delivery
+from scheduling.ingest.chunks import settle_reading, with_source_settings
+from scheduling.ingest.local_times import localise
+from scheduling.ingest.values import parse_values, tidy
+from scheduling.kinds import KINDS
+from scheduling.models import Batch, Upload
+from scheduling.statuses import (
+    CALLED_OFF,
+    meaning_of,
+    meanings_by_key,
+    status_key,
+    status_of,
+    value_to_map,
+)
+
+ROWS_SHOWN, PROBLEMS_SHOWN = 8, 5
+MOST_STATUSES = 2000
+
+
+@dataclass(frozen=True)
+class Preview:
+    names: list[str]
+    # The first few, and then the first few that have a problem, as `parse_values` gives them.
+    rows: list[dict[str, Any]]
+
+
+@dataclass
+class StatusValue:
+    text: str
+    rows: int
+    # What it means unless the profile says otherwise.
+    usual: str | None
+
+
+def preview(upload: Upload) -> Preview:
+    """Raises `Refused` if the first rows alone leave the reading open."""
+    profile, given = profile_of(upload), _sample(upload)
+    kind, source = KINDS[profile.kind], upload.source
+    delivery = Delivery(given, source.name, Batch.Channel.FILE, "", profile.reading(), kind=kind)
+    reading = settle_reading(delivery)
+    rows = parse_values(tidy(given, kind), kind, reading, timezone.localdate())
+    placed = localise(rows.with_columns(zone=pl.lit(source.timezone)), kind, reading)
+    extras = given.select(f"^{EXTRA_PREFIX}.*$")
+    rows = rows.with_columns(*extras, placed["problem"])
+
+    is_faulty = pl.any_horizontal(pl.col("^(problem|unknown_status)$").is_not_null())
+    shown = (pl.int_range(pl.len()) < ROWS_SHOWN) | (
+        is_faulty & (is_faulty.cum_sum() <= PROBLEMS_SHOWN)
+    )
+    names = [name for name in kind.names if name in given or rows[name].count()]
+    return Preview([*names, *extras.columns], rows.filter(shown).to_dicts())
+
+
+def status_values(upload: Upload) -> list[StatusValue]:
+    """Those not known come first. A reason is listed only where it could change the meaning."""
+    reading = profile_of(upload).changed(statuses={}).reading()
+    known = meanings_by_key(with_source_settings(reading, upload.source.name).statuses)
+    found: dict[str, StatusValue] = {}
+    for given, rows in (upload.statuses or count_statuses(_sample(upload))).items():
+        usual, status = meaning_of(given, known), value_to_map(given, known)
+        text = given if status_of(meaning_of(status, known)) in CALLED_OFF else status
+        found.setdefault(status_key(text), StatusValue(text, 0, usual)).rows += rows
+    return sorted(found.values(), key=lambda value: (bool(value.usual), -value.rows, value.text))
+
+
+def count_statuses(rows: pl.DataFrame) -> dict[str, int]:
+    if "status" not in rows:
+        return {}
+    statuses = rows.filter(pl.col("problem").is_null())["status"]
+    counts = statuses.filter(statuses.str.len_chars() <= LONGEST_TEXT).value_counts(sort=True)
+    return dict(counts.head(MOST_STATUSES).iter_rows())
+
+
+def examples(upload: Upload, position: int, most: int = 3) -> list[str]:
+    cells = (row[position].strip() for _, row in upload.sample if position < len(row))
+    return list(dict.fromkeys(filter(None, cells)))[:most]
+
+
+def _sample(upload: Upload) -> pl.DataFrame:
+    profile = profile_of(upload)
+    records = [(line, BETWEEN_CELLS.join(cells)) for line, cells in upload.sample]
+    layout = match_headers(upload.headers, profile, Shape.of(profile.kind))
+    return as_rows(pl.DataFrame(records, ["line", "record"], orient="row"), layout)
