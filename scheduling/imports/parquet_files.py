@@ -17,6 +17,11 @@ DAMAGED = "The Parquet file is damaged or cut short."
 ROW_GROUPS, UNPACKED_BYTES = 4, 2
 
 
+class Footer(TCompactProtocol):
+    # Thrift skips a binary field by reading it as text, which statistics are not.
+    readString = TCompactProtocol.readBinary  # noqa: N815
+
+
 def read_parquet(content: bytes) -> Sheet:
     """A row's line is its number, from 1."""
     with _refusing_damage():
@@ -72,7 +77,7 @@ def _unpacked_size(content: bytes) -> int:
     """The footer says, but Polars does not pass it on."""
     length = int.from_bytes(content[-8:-4], "little")
     limits.check_count(length, limits.LARGEST_PARQUET_FOOTER_BYTES, "bytes of Parquet metadata")
-    footer = TCompactProtocol(TMemoryBuffer(content[-8 - length : -8]))
+    footer = Footer(TMemoryBuffer(content[-8 - length : -8]))
     size = 0
     with _refusing_damage():
         for _ in _field(footer, ROW_GROUPS):
@@ -82,7 +87,7 @@ def _unpacked_size(content: bytes) -> int:
     return size
 
 
-def _field(footer: TCompactProtocol, wanted: int) -> Iterator[None]:
+def _field(footer: Footer, wanted: int) -> Iterator[None]:
     """Goes through a structure, and stops for the caller to read that field."""
     footer.readStructBegin()
     while (field := footer.readFieldBegin())[1] != TType.STOP:

@@ -127,7 +127,7 @@ class Moment:
         """Each pattern for a header with a date, and the one for a time that belongs with it."""
         tiers = [(self.also, NOTHING)]
         for stem in self.stems:
-            whole = f"({stem})(date(and)?time|dttm|dtm|timestamp|at)|datetime(of)?({stem})"
+            whole = f"({stem})(date(and)?time|dttm|dtm|timestamp|at)|datetimeof({stem})"
             day = f"({stem})(date|day|dt|on)|date(of)?({stem})"
             time = f"({stem})(time|tm)|time(of)?({stem})"
             tiers += [(whole, NOTHING), (day, time)]
@@ -154,6 +154,7 @@ MOMENTS = {
     ),
     "changed_at": Moment(["changed", f"({APPT})?{CANCEL}"]),
     "confirmed_at": Moment(["confirmed|confirmation"]),
+    # Not Open Dental's DateTimeArrived, which is filled in whether or not the patient came.
     "arrived_at": Moment(["arrived"]),
     "updated_at": Moment(
         ["(last)?(updated|modified)|lastupdate|updt"], also="last(updated|modified)|datetstamp"

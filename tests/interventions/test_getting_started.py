@@ -84,7 +84,7 @@ def test_an_administrators_first_set_up(live_server, transactional_db, tmp_path)
         admin.meets_no_barrier()
         page.locator("#id_upload").set_input_files(export)
         for button in ("Upload", "Continue", "Continue", "Skip the dry run"):
-            page.get_by_role("button", name=button).click()
+            page.get_by_role("button", name=button, exact=True).click()
             page.wait_for_load_state()
         admin.presses("Start the import")
         admin.opens("Back to getting started")

@@ -1,5 +1,6 @@
 import gzip
 import uuid
+from types import SimpleNamespace
 
 import pytest
 from django.contrib.staticfiles import finders
@@ -74,7 +75,10 @@ class Wizard:
 @pytest.fixture
 def wizard(client, db, clock, monkeypatch):
     # Each job is then over by the time that its page comes back.
-    monkeypatch.setattr(jobs.transaction, "on_commit", lambda send: jobs.run_job(*send.args))
+    run_here = SimpleNamespace(
+        atomic=jobs.transaction.atomic, on_commit=lambda send: jobs.run_job(*send.args)
+    )
+    monkeypatch.setattr(jobs, "transaction", run_here)
     client.force_login(staff("admin", ADMINISTRATOR))
     return Wizard(client)
 
@@ -266,7 +270,7 @@ def test_an_administrator_imports_their_systems_export(live_server, transactiona
 
         def goes_on(button, to):
             admin.meets_no_barrier()
-            page.get_by_role("button", name=button).click()
+            page.get_by_role("button", name=button, exact=True).click()
             admin.sees(to)
 
         page.get_by_role("link", name="Getting started").click()

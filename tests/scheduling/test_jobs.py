@@ -7,7 +7,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from config.logs import WithoutErrorText
+from config.logs import WithoutPatientData
 from scheduling import jobs
 from scheduling.imports.profiles import Profile
 from scheduling.imports.upload_jobs import import_upload
@@ -81,7 +81,7 @@ def test_another_job_of_the_kind_must_wait_its_turn():
 def test_a_failure_gives_its_kind_but_not_its_text(caplog):
     start(fault="Patient Name")
     job = finished()
-    logged = "".join(map(WithoutErrorText().format, caplog.records))
+    logged = "".join(map(WithoutPatientData().format, caplog.records))
     assert job.state == "failed"
     for told in (job.error, logged):
         assert "ValueError" in told

@@ -125,8 +125,8 @@ class ColumnsForm(forms.Form):
         return columns
 
     def _is_time_of_day(self, at: int) -> tuple[bool, bool]:
-        looks_so = all(re.fullmatch(TIME_OF_DAY, text) for text in examples(self.upload, at))
-        return "date" not in self.upload.headers[at].lower(), looks_so
+        looks_so = any(re.fullmatch(TIME_OF_DAY, text) for text in examples(self.upload, at))
+        return looks_so, "date" not in self.upload.headers[at].lower()
 
     def _as_profile(self) -> Profile:
         columns = self._chosen()
