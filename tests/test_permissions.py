@@ -63,6 +63,7 @@ def own(label, **pages):
 
 ITEM, TEAM, FOLLOW_UP = "interventions.workitem", "interventions.team", "interventions.followup"
 CLINIC, PATIENT, VISIT = "scheduling.clinic", "scheduling.patient", "scheduling.appointment"
+UPLOAD = "00000000-0000-0000-0000-000000000000"
 TABLE = {
     **own(
         ITEM,
@@ -107,7 +108,14 @@ TABLE = {
         train=post(ADMIN),
         run=post(ADMIN),
         **{"import": get(ADMIN)},
+        **{
+            f"import_{step}": [get(ADMIN, UPLOAD), post(ADMIN, UPLOAD)]
+            for step in ("columns", "statuses", "preview", "dry_run", "progress")
+        },
+        import_discard=post(ADMIN, UPLOAD),
     ),
+    **usual("scheduling.importprofile", ADMIN, add=ADMIN, change=ADMIN),
+    **own("scheduling.importprofile", toml=get(ADMIN, "scheduling.importprofile")),
     **usual(CLINIC, MANAGERS, add=ADMIN, change=MANAGERS),
     **own(CLINIC, merge=get(ADMIN, CLINIC)),
     **usual(TEAM, MANAGERS, add=ADMIN, change=MANAGERS),

@@ -1205,6 +1205,34 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Upload",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("sent_by", models.CharField(max_length=200)),
+                ("changed_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("file_name", models.CharField(max_length=255)),
+                ("is_history", models.BooleanField(default=False)),
+                ("mapping", models.JSONField()),
+                ("profile_name", models.CharField(blank=True, max_length=100)),
+                ("sheets", models.JSONField(default=list)),
+                ("headers", models.JSONField(default=list)),
+                ("sample", models.JSONField(default=list)),
+                ("statuses", models.JSONField(default=dict)),
+                ("dry_run", models.JSONField(default=dict)),
+                (
+                    "source",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="scheduling.source",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="UploadPiece",
             fields=[
                 (
@@ -1215,11 +1243,11 @@ class Migration(migrations.Migration):
                 ),
                 ("content", models.BinaryField()),
                 (
-                    "job",
+                    "upload",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to="scheduling.job",
+                        related_name="pieces",
+                        to="scheduling.upload",
                     ),
                 ),
             ],
