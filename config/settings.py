@@ -184,7 +184,9 @@ EMAIL_IS_SET_UP = bool(env.str("EMAIL_URL", ""))
 if EMAIL_IS_SET_UP:
     vars().update(env.email())
     DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM")
-EMAIL_TIMEOUT = 20
+EMAIL_TIMEOUT = TWILIO_TIMEOUT = 20
+TWILIO_AUTH_TOKEN = env.str("TWILIO_AUTH_TOKEN", "")
+TWILIO_URL = env.str("TWILIO_URL", "https://api.twilio.com")
 
 WEBHOOK_ALLOWED_NETWORKS = [
     ip_network(network.strip()) for network in env.list("WEBHOOK_ALLOWED_NETWORKS", default=[])

@@ -66,6 +66,9 @@ COLUMNS = (
     Column("carer_name", "text", "The patient's carer or guardian."),
     Column("carer_phone", "text", "The carer's or guardian's number."),
     Column("admitted", "flag", "The patient is staying in hospital."),
+    Column("preferred_channel", "text", "How the patient likes to be reminded: `sms` or `email`."),
+    Column("sms_consent", "flag", "The patient has agreed to text messages, or refused them."),
+    Column("email_consent", "flag", "The patient has agreed to e-mails, or refused them."),
 )
 NAMES = [column.name for column in COLUMNS]
 TIMES = [column.name for column in COLUMNS if column.kind == "time"]
@@ -74,6 +77,7 @@ PATIENT_DETAILS = (
     *("phone", "other_phone", "email", "carer_name", "carer_phone"),
     *("insurance", "postcode", "ethnicity", "deprivation", "household_id", "usual_provider"),
     *("admitted", "deceased", "do_not_contact", "portal_login_at", "bounced_at"),
+    *("preferred_channel", "sms_consent", "email_consent"),
 )
 REQUIRED = ("start", "status")
 # These times are stored with their local date, because the date may be all that is known.

@@ -4,6 +4,7 @@ import pytest
 import time_machine
 from hypothesis import HealthCheck, settings
 
+from tests.carriers import smtp, twilio  # noqa: F401
 from tests.clinic import NOW, Clock
 from tests.partner import partner  # noqa: F401
 

@@ -30,6 +30,7 @@ class PatientAdmin(NamesPatients, ReadOnly, Uncounted, ScopedAdmin):
     fieldsets = [
         (None, {"fields": [("name", "birth_date"), ("record_number", "sex"), "visits"]}),
         (_("Contact"), {"fields": ["calls", ("phone", "speaks"), "email", "postcode"]}),
+        (_("Messages"), {"fields": [("preferred_channel", "sms_consent", "email_consent")]}),
         (_("In the scheduling system"), {"fields": [("held_in", "external_id"), "insurance"]}),
     ]
 

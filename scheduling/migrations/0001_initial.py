@@ -727,6 +727,18 @@ class Migration(migrations.Migration):
                 ),
                 ("email", models.CharField(blank=True, max_length=200, verbose_name="e-mail")),
                 (
+                    "preferred_channel",
+                    models.CharField(blank=True, max_length=200, verbose_name="preferred channel"),
+                ),
+                (
+                    "sms_consent",
+                    models.BooleanField(blank=True, null=True, verbose_name="agrees to texts"),
+                ),
+                (
+                    "email_consent",
+                    models.BooleanField(blank=True, null=True, verbose_name="agrees to e-mails"),
+                ),
+                (
                     "portal_login_at",
                     models.DateTimeField(blank=True, null=True, verbose_name="last portal login"),
                 ),

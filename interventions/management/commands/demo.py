@@ -29,6 +29,7 @@ LIVE_SETTINGS = (
     "ALLOWED_HOSTS",
     "EMAIL_URL",
     "PUBLIC_URL",
+    "TWILIO_AUTH_TOKEN",
 )
 
 
