@@ -15,6 +15,8 @@ x-app: &app
     IDLE_MINUTES: ${IDLE_MINUTES:-15}
     EMAIL_URL: ${EMAIL_URL:-}
     EMAIL_FROM: ${EMAIL_FROM:-}
+    WEBHOOK_ALLOWED_NETWORKS: ${WEBHOOK_ALLOWED_NETWORKS:-}
+    WEBHOOK_ALLOW_HTTP: ${WEBHOOK_ALLOW_HTTP:-no}
     # The port is published on loopback only, so X-Forwarded-Proto comes from your HTTPS proxy.
     FORWARDED_ALLOW_IPS: "*"
   depends_on:

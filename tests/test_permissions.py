@@ -64,6 +64,7 @@ def own(label, **pages):
 ITEM, TEAM, FOLLOW_UP = "interventions.workitem", "interventions.team", "interventions.followup"
 CLINIC, PATIENT, VISIT = "scheduling.clinic", "scheduling.patient", "scheduling.appointment"
 UPLOAD = "00000000-0000-0000-0000-000000000000"
+WEBHOOK = "interventions.webhookendpoint"
 TABLE = {
     **own(
         ITEM,
@@ -124,6 +125,9 @@ TABLE = {
     **own("interventions.clinicrules", preview=post(MANAGERS, "interventions.clinicrules")),
     **usual("interventions.defaults", ADMIN, change=ADMIN),
     **usual("interventions.run", READERS),
+    **usual(WEBHOOK, ADMIN, add=ADMIN, change=ADMIN),
+    **own(WEBHOOK, test=post(ADMIN, WEBHOOK), rotate=[get(ADMIN, WEBHOOK), post(ADMIN, WEBHOOK)]),
+    **usual("interventions.webhookdelivery", ADMIN, change=ADMIN),
     **usual("interventions.decision", ADMIN),
     **usual(VISIT, DESK, add=MANAGERS, change=DESK, history=ADMIN),
     **usual(PATIENT, MANAGERS, history=ADMIN),
@@ -170,6 +174,7 @@ TABLE = {
 }
 # What can be done to the ticked rows of a list.
 ACTIONS = {
+    "interventions.webhookdelivery:resend_selected": ADMIN,
     "scheduling.patient:allow_calls": MANAGERS,
     "scheduling.patient:mark_living": MANAGERS,
     "scheduling.patientmerge:undo": ADMIN,

@@ -47,6 +47,9 @@ class EndpointAdmin(SystemWideAdmin):
     list_display = ["name", "source", "url", "state", "waiting"]
     change_form_outer_before_template = "interventions/webhooks/endpoint.html"
 
+    class Media:
+        css = {"all": ["showup/setup.css"]}
+
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         is_waiting = Q(deliveries__state=WebhookDelivery.State.WAITING)
         waiting = Count("deliveries", filter=is_waiting)
@@ -59,8 +62,10 @@ class EndpointAdmin(SystemWideAdmin):
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return {"events": OPTIONAL_EVENTS}
 
-    def formfield_for_manytomany(self, field: Any, request: HttpRequest, **options: Any) -> Any:
-        return field.formfield(widget=TickBoxes)
+    def formfield_for_dbfield(self, field: Any, request: HttpRequest, **options: Any) -> Any:
+        if field.name == "clinics":
+            return field.formfield(widget=TickBoxes)
+        return super().formfield_for_dbfield(field, request, **options)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if not change:
