@@ -25,6 +25,8 @@ MENU = [
         [
             (_("Dashboard"), "monitoring", "interventions.dashboard"),
             (_("Monthly report"), "summarize", "interventions.monthlyreport"),
+            (_("Expected attendance"), "event_seat", "interventions.expectedattendance"),
+            (_("Diary what-if"), "science", "interventions.diarywhatif"),
         ],
     ),
     (

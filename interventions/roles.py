@@ -30,7 +30,7 @@ _WITH_PATIENTS = (
 )
 _CALLER = _WITH_PATIENTS | _may("view change", "workitem")
 _FRONT_DESK = _WITH_PATIENTS | _may("view", "daysheet") | _may("view change", "appointment")
-_REPORTS = _may("view", "dashboard", "monthlyreport")
+_REPORTS = _may("view", "dashboard", "monthlyreport", "expectedattendance", "diarywhatif")
 _ANALYST = _REPORTS | _may("view", "riskmodel", "training", "alert", "policychoice", "run")
 _SUPERVISOR = (
     _CALLER

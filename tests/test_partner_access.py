@@ -61,6 +61,7 @@ TRIES = [
     reads("/api/v1/patients/guarded-one/", READ, "Guardedname"),
     reads("/api/v1/events/", READ, "guarded-one"),
     reads("/api/v1/scores/", SCORES, "guarded-visit"),
+    reads("/api/v1/expected-attendance/", SCORES, '"South"'),
     reads("/api/v1/worklists/", LISTS, "Guardedteam"),
     reads("/api/v1/worklists/<team>/", LISTS, "Guardedname"),
     reads("/fhir/RiskAssessment", SCORES, "guarded-visit"),

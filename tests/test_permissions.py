@@ -103,6 +103,8 @@ TABLE = {
     ),
     **own("interventions.dashboard", changelist=get(READERS)),
     **own("interventions.monthlyreport", changelist=get(READERS), csv=get(READERS)),
+    **own("interventions.expectedattendance", changelist=get(READERS)),
+    **own("interventions.diarywhatif", changelist=get(READERS)),
     **own(
         "interventions.gettingstarted",
         changelist=get(ADMIN),

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from interventions.api import calls, worklists
+from interventions.api import attendance, calls, worklists
 
 urlpatterns = [
     path("worklists/", worklists.Worklists.as_view()),
@@ -8,4 +8,5 @@ urlpatterns = [
     path("work-items/<int:item>/claim/", calls.Claim.as_view()),
     path("work-items/<int:item>/release/", calls.Release.as_view()),
     path("interventions/", calls.Interventions.as_view()),
+    path("expected-attendance/", attendance.ExpectedAttendance.as_view()),
 ]

@@ -87,6 +87,22 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="StoredTrackRecord",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("basis", models.CharField(max_length=200, unique=True)),
+                ("record", models.JSONField()),
+            ],
+            options={
+                "default_permissions": [],
+            },
+        ),
+        migrations.CreateModel(
             name="Watermark",
             fields=[
                 (
@@ -830,6 +846,32 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "dashboard",
                 "verbose_name_plural": "dashboard",
+                "proxy": True,
+                "default_permissions": ["view"],
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("interventions.run",),
+        ),
+        migrations.CreateModel(
+            name="DiaryWhatIf",
+            fields=[],
+            options={
+                "verbose_name": "diary what-if",
+                "verbose_name_plural": "diary what-if",
+                "proxy": True,
+                "default_permissions": ["view"],
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("interventions.run",),
+        ),
+        migrations.CreateModel(
+            name="ExpectedAttendance",
+            fields=[],
+            options={
+                "verbose_name": "expected attendance",
+                "verbose_name_plural": "expected attendance",
                 "proxy": True,
                 "default_permissions": ["view"],
                 "indexes": [],

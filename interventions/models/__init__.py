@@ -8,11 +8,14 @@ from interventions.models.messages import Message, MessageTemplate, MessageVisit
 from interventions.models.pages import (
     Dashboard,
     DaySheet,
+    DiaryWhatIf,
+    ExpectedAttendance,
     GettingStarted,
     MonthlyReport,
     PatientSearch,
     Rebooking,
 )
+from interventions.models.planning import StoredTrackRecord
 from interventions.models.self_service import OwnAnswer, PatientLink
 from interventions.models.tallies import Tally, Watermark
 from interventions.models.teams import ClinicRules, Team
@@ -27,6 +30,8 @@ __all__ = [
     "DaySheet",
     "Decision",
     "Defaults",
+    "DiaryWhatIf",
+    "ExpectedAttendance",
     "FollowUp",
     "GettingStarted",
     "Intervention",
@@ -41,6 +46,7 @@ __all__ = [
     "Rebooking",
     "Run",
     "Silence",
+    "StoredTrackRecord",
     "Tally",
     "Team",
     "Watermark",

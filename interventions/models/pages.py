@@ -42,6 +42,20 @@ class MonthlyReport(Run):
         verbose_name = verbose_name_plural = _("monthly report")
 
 
+class ExpectedAttendance(Run):
+    class Meta:
+        proxy = True
+        default_permissions = ["view"]
+        verbose_name = verbose_name_plural = _("expected attendance")
+
+
+class DiaryWhatIf(Run):
+    class Meta:
+        proxy = True
+        default_permissions = ["view"]
+        verbose_name = verbose_name_plural = _("diary what-if")
+
+
 class GettingStarted(Team):
     class Meta:
         proxy = True

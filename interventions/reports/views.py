@@ -23,15 +23,15 @@ COUNT_FOR_SECONDS = 4
 def dashboard(request: HttpRequest) -> HttpResponse:
     form, title = DashboardForm(request.GET.dict(), request.user), _("Dashboard")
     if not form.is_valid() or not form.clinics:
-        return _page(request, "dashboard", title, form)
+        return report_page(request, "dashboard", title, form)
     clinics, period, policy = form.clinics, form.days, PolicyChoice.in_force()
     try:
         tallies = tallies_for(clinics, period, policy, time.monotonic() + COUNT_FOR_SECONDS)
     except StillCounting as progress:
-        response = _page(request, "dashboard", title, form, progress=progress)
+        response = report_page(request, "dashboard", title, form, progress=progress)
         response["Refresh"] = "0"
         return response
-    return _page(
+    return report_page(
         request,
         "dashboard",
         title,
@@ -49,14 +49,14 @@ def dashboard(request: HttpRequest) -> HttpResponse:
 def monthly_report(request: HttpRequest, as_file: bool = False) -> HttpResponse:
     form, title = MonthForm(request.GET.dict(), request.user), _("Monthly report")
     if not form.is_valid() or not form.clinics:
-        return _page(request, "monthly", title, form)
+        return report_page(request, "monthly", title, form)
     clinics, period, policy = form.clinics, form.days, PolicyChoice.in_force()
     last_year = year_before(period.first)
     now, then = (tallies_for(clinics, days, policy).visits for days in (period, last_year))
     report = board_report(now, then, clinics)
     if not as_file:
         about = {"policy": policy, "last_year": last_year.first, "made_at": timezone.now()}
-        return _page(request, "monthly", title, form, report=report, **about)
+        return report_page(request, "monthly", title, form, report=report, **about)
 
     month = f"{period.first:%Y-%m}"
     what = f"Monthly report for {month}: {form.scope_name}"
@@ -73,7 +73,7 @@ def monthly_csv(request: HttpRequest) -> HttpResponse:
     return monthly_report(request, as_file=True)
 
 
-def _page(
+def report_page(
     request: HttpRequest, name: str, title: str, form: ScopeForm, **context: Any
 ) -> HttpResponse:
     page = admin_page(request, f"interventions/reports/{name}.html", title, form=form, **context)

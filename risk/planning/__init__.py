@@ -1,0 +1,1 @@
+"""What risks mean for a whole diary. Nothing here knows who a patient is."""
