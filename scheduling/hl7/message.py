@@ -13,6 +13,7 @@ from scheduling.ingest import Refused
 from scheduling.messages.texts import as_text
 
 LARGEST_MESSAGE_BYTES = 2**20
+MOST_SEGMENTS = 2000
 RESOURCE_SEGMENTS = ("AIS", "AIG", "AIL", "AIP")
 TIME = re.compile(
     r"(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)?(\d\d)?(\.\d{1,6})?)?\s*(Z|[+-]\d{4})?", re.ASCII
@@ -32,6 +33,8 @@ class Message:
     def parse(cls, text: str) -> Self:
         if len(text) > LARGEST_MESSAGE_BYTES:
             raise Refused(f"The message is over {LARGEST_MESSAGE_BYTES >> 20} MB.")
+        if text.rstrip().count("\r") >= MOST_SEGMENTS:
+            raise Refused(f"The message has over {MOST_SEGMENTS:,} segments.")
         if header := re.match(r"MSH([^\w\s])([^\w\s]{2,5}?)\1", text):
             marks = header[1] + header[2][:4] + "^~\\&"[len(header[2]) :]
             with suppress(hl7.ParseException, AssertionError, IndexError, ValueError):

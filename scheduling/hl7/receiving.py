@@ -2,7 +2,10 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from scheduling.bulk import Among
 from scheduling.hl7 import appointments, patients
@@ -12,7 +15,6 @@ from scheduling.ingest import Refused
 from scheduling.kinds import APPOINTMENTS
 from scheduling.messages.delivering import REJECTED, Record, Sender, deliver
 from scheduling.models import ReceivedMessage, Source
-from scheduling.places import default_zone
 from scheduling.statuses import BOOKED
 
 UPDATES, MERGES = ("A04", "A08", "A28", "A31"), ("A34", "A40", "A47")
@@ -40,8 +42,12 @@ def receive(texts: Sequence[str], sender: Sender) -> list[Reception]:
     meanings = sender.meanings(appointments.STATUSES)
     if live:
         _take(live, sender, positions, meanings)
-    if tests:
-        _take(tests, _for_tests(sender), positions, meanings)
+    if tests and (trial := _for_tests(sender)):
+        _take(tests, trial, positions, meanings)
+    elif tests:
+        cause = "A real source has the name that this one's test messages need. Rename it."
+        for each in tests:
+            each.records = [Record(APPOINTMENTS, result=REJECTED, cause=cause)]
     return receptions
 
 
@@ -69,6 +75,7 @@ def _take(
 
     records = [record for reception in receptions for record in reception.records]
     _book_the_unheard_of(records, sender)
+    _allow_for_clock_changes(records, ZoneInfo(sender.timezone or sender.settings.timezone))
     deliver(records, sender)
     if source := Source.objects.filter(name=sender.source).first():
         stored = {
@@ -116,14 +123,30 @@ def _book_the_unheard_of(records: list[Record], sender: Sender) -> None:
             visit["status"] = None if visit["appointment_id"] in known else BOOKED
 
 
+def _allow_for_clock_changes(records: list[Record], zone: ZoneInfo) -> None:
+    """A message sent in the hour that comes twice must not be lost for that. Its date will do."""
+    for values in (record.values for record in records):
+        for name in ("booked_at", "changed_at"):
+            sent = values.get(name)
+            if sent and sent == values.get("updated_at") and _comes_twice(sent, zone):
+                values[name] = sent[:10]
+
+
+def _comes_twice(written: str, zone: ZoneInfo) -> bool:
+    with suppress(ValueError):
+        first = datetime.fromisoformat(written)
+        return not first.tzinfo and zone.utcoffset(first) != zone.utcoffset(first.replace(fold=1))
+    return False
+
+
 def _was_applied(reception: Reception) -> bool:
     return all(record.result in ("created", "updated", "unchanged") for record in reception.records)
 
 
-def _for_tests(sender: Sender) -> Sender:
+def _for_tests(sender: Sender) -> Sender | None:
     """Test messages get a source of their own, so that they can't touch a real patient's record."""
-    zone = sender.timezone or (sender.settings.timezone if sender.settings.pk else default_zone())
+    zone = sender.timezone or sender.settings.timezone
     source, _ = Source.objects.get_or_create(
         name=f"{sender.source[:90]} (test)", defaults={"is_test": True, "timezone": zone}
     )
-    return replace(sender, source=source.name, only_clinics=None)
+    return replace(sender, source=source.name, only_clinics=None) if source.is_test else None

@@ -19,7 +19,7 @@ from scheduling.hl7.receiving import receive
 from scheduling.messages.delivering import Sender
 from scheduling.models import Appointment, Clinic, Outcome, Patient, Rejection, Source
 from tests.api_client import Partner
-from tests.clinic import appointment, at, command, exported, patient, rolled_back
+from tests.clinic import appointment, at, command, exported, patient, rolled_back, send, visit
 from tests.messages import message
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
@@ -299,3 +299,21 @@ class TestMllp:
             assert answer(sock) is None
         with pytest.raises(CommandError, match="name the senders"):
             command("listen_hl7", "--host", "192.0.2.1")
+
+
+def test_a_booking_made_while_the_clocks_go_back_is_not_lost(post):
+    sent = "20261025013000"
+    assert code(post(message(sent=sent))) == "AA"
+    assert f"{appointment().booked_on:%Y%m%d}" == sent[:8]
+    assert code(post(message("SIU^S15", sent))) == "AA"
+    assert appointment().status == "cancelled"
+
+
+def test_a_test_message_never_reaches_a_real_source_with_the_test_sources_name(post):
+    send(visit(), source="pas (test)")
+    assert code(post(message("SIU^S15", "20270310060500", msh={11: "T"}))) == "AE"
+    assert Appointment.objects.get(source__is_test=False).status == "booked"
+
+
+def test_too_many_segments_are_refused(post):
+    assert "over 2,000 segments" in post(message() + "NTE|1\r" * 2000)["MSA.3"]
