@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 
 from django.db.models import TextChoices
-from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 
@@ -102,14 +101,6 @@ def meaning_choices() -> list[tuple[str, str]]:
 
 def status_of(meaning: str | None) -> str | None:
     return MEANINGS[meaning][0] if meaning in MEANINGS else None
-
-
-def meaning_label(meaning: str) -> str:
-    if meaning == NOT_AN_APPOINTMENT:
-        return gettext("Not an appointment")
-    status, who = MEANINGS[meaning]
-    by = {"patient": gettext("%s by the patient"), "clinic": gettext("%s by the clinic")}
-    return by.get(who or "", "%s") % Status(status).label
 
 
 def meaning_of(text: str, meanings: Mapping[str, str]) -> str | None:

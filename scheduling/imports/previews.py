@@ -1,5 +1,6 @@
 """How an upload's first rows will be read."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +12,11 @@ from scheduling.imports.layout import Shape, match_headers
 from scheduling.imports.sheets import BETWEEN_CELLS
 from scheduling.imports.tables import as_rows
 from scheduling.imports.uploads import profile_of
-from scheduling.ingest import Delivery
+from scheduling.ingest import Delivery, Refused
 from scheduling.ingest.chunks import settle_reading, with_source_settings
 from scheduling.ingest.local_times import localise
-from scheduling.ingest.values import parse_values, tidy
+from scheduling.ingest.times import detect_date_order
+from scheduling.ingest.values import TYPES, parse_values, tidy
 from scheduling.kinds import KINDS
 from scheduling.models import Batch, Upload
 from scheduling.statuses import (
@@ -41,7 +43,7 @@ class Preview:
 class StatusValue:
     text: str
     rows: int
-    # What it means unless the profile says otherwise.
+    # What it means unless the profile names this very value.
     usual: str | None
 
 
@@ -64,15 +66,29 @@ def preview(upload: Upload) -> Preview:
     return Preview([*names, *extras.columns], rows.filter(shown).to_dicts())
 
 
+def date_order_shown(upload: Upload) -> str | None:
+    """Worth keeping in the profile, because a shorter file may not show it."""
+    with suppress(Refused):
+        rows = _sample(upload)
+        dated = [name for name in rows.columns if TYPES.get(name) in ("time", "date")]
+        if dated and (order := detect_date_order(rows, dated, otherwise="ymd")) != "ymd":
+            return order
+    return None
+
+
 def status_values(upload: Upload) -> list[StatusValue]:
     """Those not known come first. A reason is listed only where it could change the meaning."""
-    reading = profile_of(upload).changed(statuses={}).reading()
-    known = meanings_by_key(with_source_settings(reading, upload.source.name).statuses)
+    profile = profile_of(upload)
+    reading = with_source_settings(profile.changed(statuses={}).reading(), upload.source.name)
+    known = meanings_by_key(reading.statuses)
+    stated = {status_key(text): meaning for text, meaning in profile.statuses.items()}
     found: dict[str, StatusValue] = {}
     for given, rows in (upload.statuses or count_statuses(_sample(upload))).items():
-        usual, status = meaning_of(given, known), value_to_map(given, known)
+        status = value_to_map(given, known)
         text = given if status_of(meaning_of(status, known)) in CALLED_OFF else status
-        found.setdefault(status_key(text), StatusValue(text, 0, usual)).rows += rows
+        key = status_key(text)
+        usual = meaning_of(text, known | {k: v for k, v in stated.items() if k != key})
+        found.setdefault(key, StatusValue(text, 0, usual)).rows += rows
     return sorted(found.values(), key=lambda value: (bool(value.usual), -value.rows, value.text))
 
 

@@ -48,7 +48,9 @@ def parse_times(text: pl.Series, order: DateOrder, latest: date | None = None) -
     return text.to_frame("text").join(pl.concat(read), "text", "left", maintain_order="left")
 
 
-def detect_date_order(rows: pl.DataFrame, columns: list[str]) -> DateOrder:
+def detect_date_order(
+    rows: pl.DataFrame, columns: list[str], otherwise: DateOrder = "dmy"
+) -> DateOrder:
     """Day first or month first, going by the dates that can be read in only one way."""
     found = pl.concat(
         rows.select("line", text=name).filter(pl.col("text").str.contains(DAY_OR_MONTH_FIRST))
@@ -74,7 +76,7 @@ def detect_date_order(rows: pl.DataFrame, columns: list[str]) -> DateOrder:
         return "dmy" if day_first else "mdy"
     if either := example((first <= 12) & (second <= 12) & (first != second)):
         raise Refused(f"The date {either} could have the day or the month first. {remedy}")
-    return "dmy"  # Any such dates read the same both ways.
+    return otherwise  # Any such dates read the same both ways.
 
 
 def _parse_iso(values: pl.DataFrame) -> tuple[list[pl.DataFrame], pl.DataFrame]:

@@ -126,12 +126,13 @@ def test_a_strange_file_is_mapped_tried_imported_and_its_profile_serves_the_comm
         assert (
             command("import_appointments", file, "--profile", profile, "--json")["unchanged"] == 2
         )
-    assert patient("007").email in (None, "")
+    assert "email" not in exported()["a1"]
 
 
 def test_a_saved_profile_is_a_starting_point_that_comes_out_as_it_went_in(wizard):
     wizard.uploads(PLAIN.replace("booked", "B")).goes_on().goes_on({"B": "booked"}).goes_on()
-    before = wizard.goes_on(name="ours", save="") and load_profile("ours")
+    wizard.goes_on(name="ours", save="")
+    before = load_profile("ours")
     assert before.statuses == {"B": "booked"}
     wizard.uploads(PLAIN, profile="ours").finishes()
     assert load_profile("ours") == before
@@ -143,6 +144,14 @@ def test_saving_never_replaces_another_profile(wizard, name, cause):
     ImportProfile.objects.create(name="theirs", text="version = 1")
     assert cause in wizard.uploads(PLAIN).goes_on().goes_on().goes_on().goes_on(name=name).page.text
     assert (ImportProfile.objects.get().text, Batch.objects.count()) == ("version = 1", 0)
+
+
+def test_a_guess_that_was_turned_down_stays_down_and_a_clear_date_order_is_kept(wizard):
+    wizard.uploads("MRN,start,status\n7,13/04/2026,booked\n").goes_on({"MRN": "record_number"})
+    assert wizard.opens("").shown["MRN"] == "record_number"
+    wizard.goes_on().goes_on().goes_on().goes_on(name="ours", save="")
+    assert load_profile("ours").date_order == "dmy"
+    assert "this file lacks: MRN" in wizard.uploads(PLAIN, profile="ours").page.text
 
 
 def test_a_vendors_status_map_is_suggested_by_its_headers(wizard):

@@ -16,6 +16,7 @@ from scheduling.jobs import Background, Busy, resend_waiting_jobs, run_job
 from scheduling.models import Appointment, Job, Source
 from scheduling.models.uploads import UploadPiece
 from tests.clinic import ROOT
+from tests.files import workbook
 from tests.processes import environment, running, together, wait_for
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -136,8 +137,9 @@ def test_an_upload_reaches_a_prefork_worker_that_shares_no_folder(settings, monk
         ALLOWED_HOSTS="localhost",
         DATA_DIR=tmp_path,
     )
-    content = b"start,status\n2027-03-09 10:00,booked\n"
-    upload = add_upload(content, "a.csv", Profile(), source=Source(name="pas"), by="test")
+    # Reading it starts Polars' threads, which a fork would not survive.
+    content = workbook({"Diary": [["start", "status"], ["2027-03-09 10:00", "booked"]]})
+    upload = add_upload(content, "a.xlsx", Profile(), source=Source(name="pas"), by="test")
     import_upload.start(by="test", key=uuid.uuid4(), upload_id=str(upload.pk))
     assert import_upload.latest().state == "waiting"
     with running(["celery", "--app", "config", "worker", "--concurrency", "1"], cwd=ROOT, env=env):

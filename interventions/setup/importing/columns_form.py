@@ -51,7 +51,11 @@ class ColumnsForm(forms.Form):
         self.shape = Shape.of(self.profile.kind)
         stated, by_synonym, _unsure = find_columns(upload.headers, self.profile, self.shape)
         found = stated | by_synonym
-        self.guessed = suggest_columns(upload.headers, found, self.profile, self.shape)
+        # Whoever has mapped the columns has already turned down any guess.
+        guessed = suggest_columns(upload.headers, found, self.profile, self.shape)
+        self.guessed = {} if self.profile.columns else guessed
+        keys = set(map(header_key, upload.headers))
+        self.absent = [h for each in stated.values() for h in each if header_key(h) not in keys]
         self.found = found | self.guessed
         self.headers = {
             f"column_{at}": (at, h) for at, h in enumerate(upload.headers) if header_key(h)

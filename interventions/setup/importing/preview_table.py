@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from interventions.setup.importing.columns_form import label_of
 from scheduling.imports.previews import Preview
-from scheduling.statuses import MEANINGS, meaning_label
+from scheduling.statuses import meaning_choices
 
 
 def preview_table(preview: Preview) -> dict[str, Any]:
@@ -42,6 +42,6 @@ def _cell(row: dict[str, Any], name: str) -> str:
             return dateformat.format(value, "j M Y, H:i") + " UTC" * row[f"{name}_is_utc"]
         case date():
             return dateformat.format(value, "j M Y")
-        case str() if name == "status" and value in MEANINGS:
-            return meaning_label(value)
+        case str() if name == "status":
+            return dict(meaning_choices())[value]
     return str(value)

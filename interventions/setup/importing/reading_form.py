@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminTextInputWidget, UnfoldBooleanWidget
 
 from interventions.setup.importing.fields import choice
+from scheduling.imports.previews import date_order_shown
 from scheduling.imports.profiles import check_profile_name
 from scheduling.imports.uploads import change_upload, profile_of
 from scheduling.models import Clinic, ImportProfile, Source, Upload
@@ -39,6 +40,8 @@ class ReadingForm(forms.Form):
             _("Set it later"),
             help_text=_("Decides public holidays and how local phone numbers are read."),
         )
+        if not (self.profile.date_order or source.date_order):
+            self.initial["date_order"] = date_order_shown(upload)
         if not self.profile.country and (clinic := Clinic.objects.order_by("pk").first()):
             self.initial["country"] = clinic.country
         # A source's first load is history in any case.

@@ -10,7 +10,7 @@ from scheduling.imports.previews import StatusValue, status_values
 from scheduling.imports.uploads import change_upload, profile_of
 from scheduling.models import Upload
 from scheduling.status_maps import status_map_choices
-from scheduling.statuses import MEANINGS, meaning_label, status_key
+from scheduling.statuses import meaning_choices, status_key
 
 MOST_SHOWN = 100
 
@@ -31,9 +31,10 @@ class StatusesForm(forms.Form):
             initial=self.profile.status_map,
         )
         stated = {status_key(text): meaning for text, meaning in self.profile.statuses.items()}
+        labels = dict(meaning_choices())
         for name, value in self.values.items():
-            others = [(each, meaning_label(each)) for each in MEANINGS if each != value.usual]
-            usual = meaning_label(value.usual) if value.usual else _("Hold these rows for now")
+            others = [(each, label) for each, label in labels.items() if each != value.usual]
+            usual = labels[value.usual] if value.usual else _("Hold these rows for now")
             initial = stated.get(status_key(value.text))
             self.fields[name] = choice(value.text, others, usual, initial=initial)
 
