@@ -18,7 +18,8 @@ REJECTIONS_KEPT = 20
 @Background
 def try_upload(job: Job, *, upload_id: str) -> dict[str, Any]:
     """What it finds can quote the file, so that is kept with the upload and goes with it."""
-    upload, statuses = _upload(upload_id), {}
+    upload = _upload(upload_id)
+    statuses: dict[str, int] = {}
     try:
         receipt = _import(upload, job, statuses, dry_run=True)
     except Refused as refusal:

@@ -60,7 +60,7 @@ def _unzip(content: bytes) -> dict[str, bytes]:
 def _elements(xml: bytes, name: str) -> pl.Series:
     """From just after each such tag's name, up to the next."""
     marked = pl.Series([xml.decode(errors="replace")]).str.replace_all(rf"{TAG}{name}\b", "\0")
-    return marked.str.split("\0")[0][1:]
+    return marked.str.split("\0").explode()[1:]
 
 
 def _area(rows: pl.Series) -> int:

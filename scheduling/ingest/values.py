@@ -72,7 +72,7 @@ def parse_values(text: pl.DataFrame, kind: Kind, reading: Reading, today: date) 
     is no problem yet: the row is held if nothing else is wrong with it.
     """
     values: list[pl.Series | pl.Expr] = []
-    problems = []
+    problems: list[pl.Expr] = []
     for column in kind.columns:
         given = text[column.name]
         if column.kind in ("time", "date") or column.name == "deceased":

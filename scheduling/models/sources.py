@@ -88,7 +88,7 @@ class Source(models.Model):
 
     @property
     def all_statuses(self) -> dict[str, str]:
-        return built_in_statuses(self.status_map) | self.statuses
+        return {**built_in_statuses(self.status_map), **self.statuses}
 
     def clean(self) -> None:
         self.statuses, self.hl7_positions = self.statuses or {}, self.hl7_positions or {}

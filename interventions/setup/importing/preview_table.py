@@ -3,7 +3,6 @@
 from datetime import date, datetime
 from typing import Any
 
-from django.template.defaultfilters import yesno
 from django.utils import dateformat
 from django.utils.translation import gettext as _
 
@@ -26,9 +25,9 @@ def preview_table(preview: Preview) -> dict[str, Any]:
 
 def _problem(row: dict[str, Any]) -> str:
     if row["problem"]:
-        return _("Rejected: %s") % row["problem"]
+        return _("Rejected: %s") % str(row["problem"])
     if row.get("unknown_status"):
-        return _("Held until the status “%s” is mapped.") % row["unknown_status"]
+        return _("Held until the status “%s” is mapped.") % str(row["unknown_status"])
     return ""
 
 
@@ -37,9 +36,10 @@ def _cell(row: dict[str, Any], name: str) -> str:
         case None:
             return ""
         case bool():
-            return yesno(value)
+            return _("Yes") if value else _("No")
         case datetime() if row[f"{name}_has_time"]:
-            return dateformat.format(value, "j M Y, H:i") + " UTC" * row[f"{name}_is_utc"]
+            zone = " UTC" if row[f"{name}_is_utc"] else ""
+            return dateformat.format(value, "j M Y, H:i") + zone
         case date():
             return dateformat.format(value, "j M Y")
         case str() if name == "status":
