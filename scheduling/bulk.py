@@ -50,7 +50,9 @@ class Among(Func):
     def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
         # A constant array is hashed or looked up by index. A subquery can become a nested loop.
         sql, params = compiler.compile(self.source_expressions[0])
-        return f"{sql} = ANY(%s)", [*params, self.values]
+        # It is hashed only if it has the column's own type, and is otherwise searched for each row.
+        cast = "::bigint[]" if self.values and isinstance(self.values[0], int) else ""
+        return f"{sql} = ANY(%s{cast})", [*params, self.values]
 
 
 def read(queryset: QuerySet, *fields: str, **renamed: str) -> pl.DataFrame:
@@ -120,7 +122,7 @@ def delete(model: type[Model], ids: pl.Series, by: str = "id") -> None:
     """With no cascade, so the database refuses to lose whatever still points at the rows."""
     for first in range(0, len(ids), BLOCK_ROWS):
         rows = model._base_manager.filter(Among(by, ids.slice(first, BLOCK_ROWS)))
-        rows._raw_delete(rows.db)  # type: ignore[attr-defined]
+        rows._raw_delete(rows.db)
 
 
 def refresh_statistics(*models: type[Model]) -> None:

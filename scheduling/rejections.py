@@ -13,6 +13,7 @@ from scheduling.columns import EXTRA_PREFIX
 from scheduling.ingest import Reading
 from scheduling.ingest.chunks import with_source_settings
 from scheduling.ingest.pipeline import reading_of
+from scheduling.ingest.quality import LINES_KEPT
 from scheduling.ingest.values import parse_values, tidy
 from scheduling.kinds import KINDS, Kind
 from scheduling.models import Appointment, Batch, Patient, Rejection
@@ -24,7 +25,6 @@ PARTICULARS = {
     r"^Line \d+": "Another line",
     r" \d{4}-\d\d-\d\d \d\d:\d\d is": " is",
 }
-LINES_SHOWN = 5
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def causes_of(batch: Batch) -> list[Cause]:
         text = text.str.replace(particular, general)
     rejections = bulk.read(batch.rejections.all(), "line", "cause", "is_held").sort("line")
     causes = rejections.group_by("is_held", text=text, maintain_order=True).agg(
-        rows=pl.len(), lines=pl.col("line").head(LINES_SHOWN)
+        rows=pl.len(), lines=pl.col("line").head(LINES_KEPT)
     )
     ranked = causes.sort("rows", descending=True, maintain_order=True)
     return [Cause(**cause) for cause in ranked.to_dicts()]

@@ -69,7 +69,7 @@ def packed(ids: pl.Series, before: pl.DataFrame | None) -> dict[str, bytes | Non
     return {"ids": zlib.compress(steps.tobytes(), 1), "before": parquet.getvalue() or None}
 
 
-def unpack_ids(*packs: bytes) -> pl.Series:
+def unpack_ids(*packs: bytes | memoryview) -> pl.Series:
     runs = [np.frombuffer(zlib.decompress(pack), "<i8").cumsum() for pack in packs]
     return pl.Series("id", np.concatenate(runs) if runs else [], pl.Int64)
 

@@ -13,7 +13,7 @@ from scheduling.statuses import ABSENT, BOOKED, CALLED_OFF, CAME, Status
 
 OLDEST = 115
 FURTHEST_AHEAD = timedelta(days=5 * 365)
-LINES_KEPT = 10
+LINES_KEPT = 5
 CHECKS = {
     "booked_after_visit": _("Booked after the day of the visit"),
     "changed_before_booking": _("Cancelled or moved before it was booked"),

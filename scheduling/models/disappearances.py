@@ -1,5 +1,5 @@
 from datetime import timedelta
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from django.db import models
 from django.db.models import Q
@@ -31,7 +31,7 @@ class Disappearance(Fact):
     # Whoever found that it is still booked. No later file can then make it vanish.
     vouched_by = models.CharField(_("vouched for by"), max_length=200, blank=True)
 
-    objects = DisappearanceQuerySet.as_manager()
+    objects: ClassVar = DisappearanceQuerySet.as_manager()
 
     class Meta(Fact.Meta):
         default_permissions = ("view", "change")

@@ -93,8 +93,8 @@ def _undo_visits(plan: Plan) -> None:
         bulk.delete(model, plan.removed[model])
     _remove_with_parts(plan, Appointment)
     _void(plan.kept[Appointment], plan.batch)
-    for model in (Outcome, Disappearance, Appointment):
-        _put_back(plan, model)
+    for table in (Outcome, Disappearance, Appointment):
+        _put_back(plan, table)
     bulk.update(Appointment, former)
 
     changed = Among("pk", together([plan.restored(Appointment), plan.kept[Appointment], returning]))

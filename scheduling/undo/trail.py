@@ -70,7 +70,7 @@ class Trail:
         return unpack_ids(*packs).unique()
 
     @cached_property
-    def _packs(self) -> dict[tuple[str, str], list[bytes]]:
+    def _packs(self) -> dict[tuple[str, str], list[bytes | memoryview]]:
         packs = defaultdict(list)
         for table, action, ids in self.footprints.values_list("table", "action", "ids"):
             packs[table, action].append(ids)

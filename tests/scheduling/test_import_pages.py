@@ -71,7 +71,7 @@ def test_a_file_of_patients_is_checked_too():
 def test_the_command_and_the_page_give_the_summary(browser, tmp_path):
     path = write_csv(tmp_path / "a.csv", [visit(f"a{n}", f"p{n}", PAST) for n in range(12)])
     answer = command("import_appointments", path, "--json")
-    assert answer["quality"] == {"no_outcome": {"rows": 12, "lines": list(range(2, 12))}}
+    assert answer["quality"] == {"no_outcome": {"rows": 12, "lines": list(range(2, 7))}}
     assert (
         "Past visit with no outcome" in browser.get(address("batch_change", answer["import"])).text
     )

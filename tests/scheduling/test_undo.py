@@ -52,10 +52,12 @@ PAST = "2027-03-03 10:00"
 
 
 def everything():
-    """Every column of every row, our own ids and times included."""
+    """Every column of every row, our own ids and times included, but for when it was written."""
     tables = {name: apps.get_model("scheduling", name).objects.order_by("pk") for name in TABLES}
     keys = apps.get_model("scheduling", "SearchKey").objects.values_list("patient", "key")
-    return {name: list(rows.values()) for name, rows in tables.items()} | {
+    return {
+        name: [row | {"stored_at": None} for row in rows.values()] for name, rows in tables.items()
+    } | {
         "keys": sorted(keys),
         "held": list(Rejection.objects.unsettled().order_by("pk").values()),
     }

@@ -78,7 +78,7 @@ class Command(ShowupCommand):
 
     def as_they_are_ready(self, teams: list[Team], day: date | None) -> Iterator[Team]:
         """With no beat to try again, it is this process that waits for the night's files."""
-        announced = set()
+        announced: set[WatchedFolder] = set()
         while True:
             awaited = {team: _awaited_by(team, day) for team in teams}
             yield from (team for team in teams if not awaited[team])
