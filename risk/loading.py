@@ -2,16 +2,28 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 import polars as pl
-from django.db.models import BigIntegerField, Case, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models import (
+    BigIntegerField,
+    Case,
+    Count,
+    Max,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    When,
+)
 from django.db.models.functions import Coalesce
 
 from risk.features.clinic import RECENT_DAYS
 from risk.features.weather import MEASURES
 from risk.history import PERIOD, History
-from risk.labels import Policy
+from risk.labels import POLICIES, Policy
 from risk.models import Weather
 from scheduling import bulk
 from scheduling.bulk import Among
@@ -69,13 +81,25 @@ def load_for_booking(
     policy: Policy, clinic: int, day: date, patient: int | None, moment: datetime
 ) -> History:
     """What one more visit needs: its patient's past, its day, and the clinic's recent weeks."""
-    today = moment.date()
-    recent = Q(day__range=(today - timedelta(days=RECENT_DAYS + 2), today + timedelta(days=1)))
-    patients = _with_merged([patient] if patient else [])
+    today, patients = moment.date(), _with_merged([patient] if patient else [])
     patients = sorted({*patients, *_housemates(patients)})
-    that_day = Q(clinic=clinic, day=day)
-    bookings = _bookings(Q(recent, clinic=clinic) | that_day | Q(patient__in=patients))
-    return _load(policy, bookings, patients, that_day)
+    # The clinic's own date can be a day ahead of UTC's.
+    days = Q(clinic=clinic, day__in=[today, today + timedelta(days=1), day])
+    history = _load(policy, _bookings(days | Q(patient__in=patients)), patients, days)
+    weeks = Q(clinic=clinic, day__gte=today - timedelta(days=RECENT_DAYS + 2), day__lt=today)
+    version = Appointment.objects.filter(weeks).aggregate(Count("pk"), Max("stored_at"))
+    past = _recent_weeks(policy.key, weeks, *version.values())
+    return replace(
+        history,
+        bookings=pl.concat([history.bookings, past.bookings]).unique(),
+        outcomes=pl.concat([history.outcomes, past.outcomes]).unique(),
+    )
+
+
+@lru_cache(maxsize=64)
+def _recent_weeks(policy: str, weeks: Q, *version: object) -> History:
+    """Most of the rows that one visit needs, and they seldom change within a day."""
+    return _load(POLICIES[policy], _bookings(weeks))
 
 
 def load_outcomes(policy: Policy, appointments: Iterable[int]) -> History:

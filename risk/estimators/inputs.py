@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -24,13 +25,20 @@ class Input(BaseModel, frozen=True):
     # A category's levels, commonest first. None for a number.
     levels: list[str] | None = None
 
-    def encode(self, features: pl.DataFrame) -> pl.Expr:
-        value = pl.col(self.name) if self.name in features.columns else pl.lit(None, pl.String)
-        if self.levels is not None:
-            codes = {level: code for code, level in enumerate(self.levels)}
-            value = value.cast(pl.String).replace_strict(codes, default=None)
-        number = value.cast(pl.Float32, strict=False)
-        return pl.when(number.is_finite()).then(number).alias(self.name)
+    def encode(self, given: Container[str]) -> pl.Expr:
+        levels = None if self.levels is None else tuple(self.levels)
+        return _encoding(self.name, levels, self.name in given)
+
+
+# For one visit, building these takes longer than the prediction.
+@lru_cache(maxsize=4096)
+def _encoding(name: str, levels: tuple[str, ...] | None, is_given: bool) -> pl.Expr:
+    value = pl.col(name) if is_given else pl.lit(None, pl.String)
+    if levels is not None:
+        codes = {level: code for code, level in enumerate(levels)}
+        value = value.cast(pl.String).replace_strict(codes, default=None)
+    number = value.cast(pl.Float32, strict=False)
+    return pl.when(number.is_finite()).then(number).alias(name)
 
 
 @dataclass(frozen=True)
@@ -75,7 +83,8 @@ def as_matrix(inputs: list[Input], features: pl.DataFrame) -> Matrix:
     """Whatever is missing, or was never seen in training, is NaN."""
     if not inputs:
         return np.empty((len(features), 0), np.float32)
-    encoded = features.with_columns(each.encode(features) for each in inputs)
+    given = set(features.columns)
+    encoded = features.with_columns(each.encode(given) for each in inputs)
     return encoded.select(each.name for each in inputs).to_numpy(order="fortran")
 
 

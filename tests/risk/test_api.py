@@ -83,3 +83,12 @@ def test_reasons_say_nothing_of_another_sources_visits():
     told += partner.read("scores")["results"]
     assert [(each["reasons"], each["baseline"]) for each in told] == [([], None)] * 2
     assert "rationale" not in partner.get("/fhir/RiskAssessment").text
+
+
+def test_a_what_if_sees_a_correction_to_the_clinics_past_at_once():
+    (past,) = past_visits("stranger", "attended")
+    send(past)
+    partner = Partner()
+    before = partner.send("scores/what-if", SLOT).json()["risk"]
+    send(past | {"status": "no_show"})
+    assert partner.send("scores/what-if", SLOT).json()["risk"] > before
