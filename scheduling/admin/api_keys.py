@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import URLPattern, path
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminRadioSelectWidget
 
@@ -17,14 +18,16 @@ from scheduling.admin.base import SystemWideAdmin, actor, admin_page
 from scheduling.admin.widgets import NumberOf, TickBoxes
 from scheduling.api_keys import USUAL_OVERLAP, CannotRotate, issue_key, revoke_keys, rotate_key
 from scheduling.models import ApiKey
-from scheduling.models.api_keys import Scope
+from scheduling.models.api_keys import Scope, usual_scopes
 
 KEYS = "admin:scheduling_apikey_changelist"
 LIMITS = ["scopes", "expires_at", "requests_a_minute"]
 
 
 class ApiKeyForm(forms.ModelForm):
-    scopes = forms.MultipleChoiceField(label=_("May"), choices=Scope, widget=TickBoxes)
+    scopes = forms.MultipleChoiceField(
+        label=_("Scopes"), choices=Scope, initial=usual_scopes, widget=TickBoxes
+    )
 
     class Meta:
         widgets = {"clinics": TickBoxes, "requests_a_minute": NumberOf(_("requests a minute"))}
@@ -57,8 +60,11 @@ class ApiKeyAdmin(SystemWideAdmin):
     form = ApiKeyForm
     fields = ["source", "name", "scopes", "every_clinic", "clinics", *LIMITS[1:]]
     conditional_fields = {"clinics": "every_clinic == false"}
-    list_display = ["name", "source", "prefix", "access", "state", "used", "expires", "changes"]
+    list_display = ["name", "source", "prefix", "access", "state", "used", "expires", "rotation"]
     actions = ["revoke"]
+
+    class Media:
+        css = {"all": ["showup/setup.css"]}
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[ApiKey]:
         keys: QuerySet[ApiKey] = super().get_queryset(request)
@@ -77,7 +83,7 @@ class ApiKeyAdmin(SystemWideAdmin):
 
     @admin.display(description=_("access"))
     def access(self, key: ApiKey) -> str:
-        scopes = [Scope(scope).label for scope in key.scopes]
+        scopes = [scope.label for scope in Scope if scope in key.scopes]
         return render_to_string("scheduling/key_access.html", {"key": key, "scopes": scopes})
 
     @admin.display(description=_("last used"), ordering="last_used_at")
@@ -86,10 +92,12 @@ class ApiKeyAdmin(SystemWideAdmin):
 
     @admin.display(description=_("expires"), ordering="expires_at")
     def expires(self, key: ApiKey) -> Any:
-        return None if key.revoked_at else key.expires_at or _("Never")
+        if key.revoked_at:
+            return None
+        return timezone.localdate(key.expires_at) if key.expires_at else _("Never")
 
     @admin.display(description=_("replace"))
-    def changes(self, key: ApiKey) -> str:
+    def rotation(self, key: ApiKey) -> str:
         return render_to_string("scheduling/key_rotation_link.html", {"key": key})
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
-from scheduling.fhir.elements import Json, objects, text
+from scheduling.fhir.elements import Json, each, objects, text
 from scheduling.ingest import Refused
 from scheduling.messages.texts import parse_json
 
@@ -49,7 +49,10 @@ def entries_in(content: str) -> Iterator[Entry]:
 
 def entries_of(document: Any, place: str = "", target: str = "") -> Iterator[Entry]:
     if isinstance(document, list) and document and all(isinstance(d, dict) for d in document):
-        document = {"resourceType": "Bundle", "entry": [{"resource": one} for one in document]}
+        for position, resource in enumerate(document):
+            inner = Entry(resource, _within(place, position), position=position)
+            yield from _unbundled(inner, DEEPEST_BUNDLE - 1)
+        return
     if not text(document, "resourceType"):
         raise Refused("This is not a FHIR resource: it has no resourceType.")
     yield from _unbundled(Entry(document, place, target=target), DEEPEST_BUNDLE)
@@ -61,13 +64,13 @@ def _unbundled(outer: Entry, depth: int) -> Iterator[Entry]:
         return
     if not depth:
         raise Refused(f"Bundles are nested more than {DEEPEST_BUNDLE} deep.")
-    numbered = list(enumerate(objects(outer.resource, "entry")))
+    numbered = enumerate(one for one in each(outer.resource, "entry") if isinstance(one, dict))
     # A history is newest first, and later rows win where there is no update time.
     is_history = text(outer.resource, "type") == "history"
-    for position, entry in reversed(numbered) if is_history else numbered:
+    for position, entry in reversed(list(numbered)) if is_history else numbered:
         inner = Entry(
             next(iter(objects(entry, "resource")), {}),
-            ", ".join(filter(None, [outer.place, f"entry {position + 1}"])),
+            _within(outer.place, position),
             full_url=text(entry, "fullUrl"),
             target=text(entry, "request.url") or "",
             is_deletion=text(entry, "request.method") == "DELETE",
@@ -75,6 +78,10 @@ def _unbundled(outer: Entry, depth: int) -> Iterator[Entry]:
             bundle_type=outer.bundle_type or text(outer.resource, "type"),
         )
         yield from _unbundled(inner, depth - 1)
+
+
+def _within(place: str, position: int) -> str:
+    return ", ".join(filter(None, [place, f"entry {position + 1}"]))
 
 
 def _is_resource(line: str) -> bool:

@@ -58,7 +58,7 @@ class Listener:
         """Returns the acknowledgements. After a rejection, a sender tries again later."""
         close_old_connections()
         try:
-            texts = split_messages(frame) or [""]
+            texts = list(split_messages(frame)) or [""]
         except Refused as refusal:
             return [acks.refuse(None, acks.MALFORMED, str(refusal))]
         try:

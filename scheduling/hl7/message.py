@@ -106,17 +106,19 @@ class Repeat:
         return _unescaped(str(part), self.marks).strip()
 
 
-def split_messages(content: bytes) -> list[str]:
+def split_messages(content: bytes) -> Iterator[str]:
     """Whatever ends the segments, and with or without batch headers or MLLP's framing."""
     declared = CHARSET.search(content[:2000])
     text = as_text(content, declared and f"iso-8859-{declared[2].decode()}")
-    messages: list[list[str]] = []
-    for line in filter(None, map(str.strip, re.split(r"[\r\n\x0b\x1c]+", text))):
-        if line[:3] not in ("FHS", "FTS", "BHS", "BTS"):
-            if line.startswith("MSH") or not messages:
-                messages.append([])
-            messages[-1].append(line)
-    return ["\r".join(lines) for lines in messages]
+    segments: list[str] = []
+    for found in re.finditer(r"[^\r\n\x0b\x1c]+", text):
+        if (line := found[0].strip()).startswith("MSH") and segments:
+            yield "\r".join(segments)
+            segments = []
+        if line and line[:3] not in ("FHS", "FTS", "BHS", "BTS"):
+            segments.append(line)
+    if segments:
+        yield "\r".join(segments)
 
 
 def iso_time(written: str) -> str:

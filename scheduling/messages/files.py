@@ -48,7 +48,7 @@ def import_files(paths: Sequence[Path], sender: Sender) -> list[tuple[str, Recor
 def _read(content: bytes) -> tuple[list[Entry], list[str]]:
     start = content[:1000].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe\x0b \t\r\n")
     if start.startswith((b"MSH", b"FHS", b"BHS")):
-        return [], split_messages(content)
+        return [], list(split_messages(content))
     if start.startswith((b"{", b"[")):
         return list(entries_in(as_text(content))), []
     if start.startswith(b"<"):

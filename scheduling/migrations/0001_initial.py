@@ -1134,7 +1134,7 @@ class Migration(migrations.Migration):
                 (
                     "scopes",
                     models.JSONField(
-                        default=scheduling.models.api_keys.usual_scopes, verbose_name="may"
+                        default=scheduling.models.api_keys.usual_scopes, verbose_name="scopes"
                     ),
                 ),
                 (

@@ -24,7 +24,7 @@ class Scope(models.TextChoices):
     READ_RECORDS = "records:read", _("Read records")
     READ_SCORES = "scores:read", _("Read scores")
     READ_WORKLISTS = "worklists:read", _("Read worklists")
-    WRITE_CALLS = "interventions:write", _("Claim patients and record calls")
+    WRITE_CALLS = "interventions:write", _("Record calls")
 
 
 def usual_scopes() -> list[str]:
@@ -47,7 +47,7 @@ class ApiKey(models.Model):
         Source, models.CASCADE, related_name="api_keys", verbose_name=_("source")
     )
     name = models.CharField(_("name"), max_length=100, help_text=_("Who or what will use it."))
-    scopes = models.JSONField(_("may"), default=usual_scopes)
+    scopes = models.JSONField(_("scopes"), default=usual_scopes)
     # Apart from `clinics`, so that a key whose last clinic is deleted gets none rather than all.
     every_clinic = models.BooleanField(_("every clinic of the source"), default=True)
     clinics = models.ManyToManyField(

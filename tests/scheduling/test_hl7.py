@@ -240,7 +240,7 @@ def test_no_damaged_message_is_an_error(damage):
     for place, junk in damage:
         text = text[: place % len(text)] + junk + text[place % len(text) + 1 :]
     with rolled_back():
-        for reception in receive(split_messages(text.encode()), Sender("pas", "hl7", "test")):
+        for reception in receive([*split_messages(text.encode())], Sender("pas", "hl7", "test")):
             assert "\rMSA" in (acknowledge(reception) or "\rMSA")
             assert all(record.result for record in reception.records)
 
