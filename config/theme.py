@@ -30,6 +30,16 @@ MENU = [
         ],
     ),
     (
+        _("Messages"),
+        [
+            (_("Outbox"), "sms", "interventions.message"),
+            (_("Replies"), "reply", "interventions.reply"),
+            (_("Reminder schedules"), "schedule_send", "interventions.reminderrules"),
+            (_("Wording"), "translate", "interventions.messagetemplate"),
+            (_("Channels"), "cell_tower", "interventions.channel"),
+        ],
+    ),
+    (
         _("Set-up"),
         [
             (_("Getting started"), "flag", "interventions.gettingstarted"),

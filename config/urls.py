@@ -17,5 +17,6 @@ urlpatterns = [
     path("fhir/", include("risk.fhir")),
     path("fhir/", include("scheduling.fhir.urls")),
     path("fhir", Anything.as_view()),
+    path("", include("interventions.messages.urls")),
     path("hl7/", Messages.as_view()),
 ]

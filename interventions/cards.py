@@ -12,7 +12,15 @@ from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
 
 from interventions.eligibility import contact_stop
-from interventions.models import ClinicRules, FollowUp, Intervention, ListChange, Team, WorkItem
+from interventions.models import (
+    ClinicRules,
+    FollowUp,
+    Intervention,
+    ListChange,
+    Message,
+    Team,
+    WorkItem,
+)
 from interventions.phones import Number, numbers_of
 from interventions.queues import Reason
 from interventions.scripts import fill
@@ -24,6 +32,7 @@ from scheduling.models import Appointment, Clinic, Patient
 from scheduling.statuses import ABSENT, Status
 
 RECENT_VISITS = 10
+RECENT_MESSAGES = 6
 
 
 @dataclass(frozen=True)
@@ -130,6 +139,11 @@ class Card:
     def follow_ups(self) -> list[FollowUp]:
         theirs = FollowUp.objects.visible_to(self.user).filter(patient__in=self.records)
         return list(theirs.open().select_related("appointment__clinic"))
+
+    @cached_property
+    def messages(self) -> list[Message]:
+        theirs = Message.objects.visible_to(self.user).filter(patient__in=self.records)
+        return list(theirs.order_by("-pk").prefetch_related("replies")[:RECENT_MESSAGES])
 
     @cached_property
     def list_changes(self) -> list[ListChange]:

@@ -6,8 +6,12 @@ from scheduling.chores import Chore
 from scheduling.imports.uploads import sweeping
 from scheduling.ingest.changes import delivery_ended
 
+# No sending begins later than this in a round. The next tick carries on.
+ROUND_SECONDS = 45
+
 routing = Chore("interventions.tasks.route_changes")
 webhooks = Chore("interventions.tasks.send_webhooks")
+messages = Chore("interventions.tasks.message_patients")
 
 
 def connect() -> None:
@@ -15,3 +19,4 @@ def connect() -> None:
     request_started.connect(routing.keep_going)
     request_started.connect(webhooks.keep_going)
     request_started.connect(sweeping.keep_going)
+    request_started.connect(messages.keep_going)

@@ -1,6 +1,6 @@
-"""The one rule for who may be called about a visit. Routing, display and claims all ask here."""
+"""The one rule for who may be contacted about a visit. Lists, claims and messages all ask here."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
 from functools import reduce
 from operator import or_
@@ -36,9 +36,13 @@ from scheduling.statuses import Status
 Rules = dict[Reason, Q | Exists]
 VISIT = OuterRef("pk")
 PERSON = Coalesce("patient__survivor", "patient", output_field=BigIntegerField())
+# These are about the call list, and keep no reminder back.
+ONLY_FOR_CALLS = (Reason.REMOVED, Reason.TRIED, Reason.WRONG_NUMBER, Reason.SHADOW)
 
 
-def with_exclusion(appointments: Iterable[int], team: Team, moment: datetime) -> QuerySet:
+def with_exclusion(
+    appointments: Iterable[int], team: Team, moment: datetime, ignoring: Collection[Reason] = ()
+) -> QuerySet:
     """Annotates each with its `person`, and the `exclusion` that applied then, or else null."""
 
     added = _list_changes(moment).filter(
@@ -50,7 +54,7 @@ def with_exclusion(appointments: Iterable[int], team: Team, moment: datetime) ->
             *_cases(_stops(moment)),
             *_cases(_firm_rules(team, moment)),
             When(Exists(added), then=None),
-            *_cases(_rules_that_staff_can_overrule(team, moment)),
+            *_cases(_rules_that_staff_can_overrule(team, moment), ignoring),
         ),
     )
 
@@ -61,9 +65,14 @@ def contactable(visits: QuerySet[Appointment], moment: datetime) -> QuerySet[App
 
 
 def contact_stop(patient: Patient, moment: datetime) -> Reason | None:
-    person = Patient.objects.filter(pk=patient.person_id).annotate(person=F("pk"))
-    stop = person.values_list(Case(*_cases(_stops(moment))), flat=True).get()
-    return Reason(stop) if stop else None
+    return contact_stops([patient.person_id], moment).get(patient.person_id)
+
+
+def contact_stops(people: Iterable[int], moment: datetime) -> dict[int, Reason]:
+    """Takes each one's `person_id`."""
+    records = Patient.objects.filter(Among("pk", people)).annotate(person=F("pk"))
+    stops = records.values_list("pk", Case(*_cases(_stops(moment))))
+    return {person: Reason(stop) for person, stop in stops if stop}
 
 
 def promised(team: Team, moment: datetime) -> list[int]:
@@ -84,8 +93,8 @@ def promised(team: Team, moment: datetime) -> list[int]:
     return sorted({item for item, visit in visits if visit in eligible})
 
 
-def _cases(rules: Rules) -> list[When]:
-    return [When(rule, then=Value(reason.value)) for reason, rule in rules.items()]
+def _cases(rules: Rules, ignoring: Collection[Reason] = ()) -> list[When]:
+    return [When(rule, then=Value(why.value)) for why, rule in rules.items() if why not in ignoring]
 
 
 def _stops(moment: datetime) -> Rules:

@@ -4,6 +4,7 @@ from django.contrib.auth import get_user_model
 from django.db.models import Q
 from django.utils import timezone
 
+from interventions.messages.health import check_messages
 from interventions.models import Run
 from interventions.reports.warming import count_ahead
 from interventions.roles import ADMINISTRATOR
@@ -23,7 +24,8 @@ def monitor() -> list[Finding]:
     )
     nights = Finding("Nightly runs", message, not failed)
     findings = check_up(
-        sorted(set(administrators.values_list("email", flat=True))), [nights, *check_webhooks()]
+        sorted(set(administrators.values_list("email", flat=True))),
+        [nights, *check_webhooks(), *check_messages()],
     )
     # Here because it follows every night, with a worker or without.
     count_ahead()

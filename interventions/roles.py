@@ -40,6 +40,8 @@ _SUPERVISOR = (
     | _may("view add change delete", "closure")
     | _may("view", "run")
     | _may("add", "appointment")
+    | _may("view", "message", "reply")
+    | _may("view change", "reminderrules")
     | _may("view change", "disappearance")
 )
 _ADMINISTRATOR = (
@@ -52,6 +54,8 @@ _ADMINISTRATOR = (
     | _may("view add change", "importprofile")
     | _may("view add change", "webhookendpoint")
     | _may("view", "webhookdelivery")
+    | _may("view change", "channel", "reply")
+    | _may("view add change delete", "messagetemplate")
     | _may("undo", "batch")
     | _may("view change", "heldrow")
     | _may("view add change", "watchedfolder")

@@ -32,11 +32,11 @@ def fill(script: str, blanks: Mapping[str, str]) -> str:
 
 
 def validate_call_script(script: str) -> None:
-    _refuse_other_blanks(script, CALL_BLANKS)
+    refuse_other_blanks(script, CALL_BLANKS)
 
 
 def validate_voicemail_script(script: str) -> None:
-    _refuse_other_blanks(script, VOICEMAIL_BLANKS)
+    refuse_other_blanks(script, VOICEMAIL_BLANKS)
 
 
 def giveaways(voicemail: str, names: Iterable[str]) -> list[str]:
@@ -60,7 +60,7 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W\d_]{2,}", unaccented))
 
 
-def _refuse_other_blanks(script: str, allowed: Collection[str]) -> None:
+def refuse_other_blanks(script: str, allowed: Collection[str]) -> None:
     for name in BLANK.findall(script):
         if name not in allowed:
             raise ValidationError(

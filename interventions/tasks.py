@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from interventions import schedule
 from interventions.arrivals import route_arrivals
+from interventions.messages.sending import send_messages
 from interventions.monitoring import monitor
 from interventions.nightly import run_night
 from interventions.setup.jobs import train_model
@@ -26,6 +27,7 @@ def tick() -> None:
     delete_abandoned_uploads()
     route_changes.delay_on_commit()
     send_webhooks.delay_on_commit()
+    message_patients.delay_on_commit()
     now = timezone.now()
     if not schedule.a_file_is_loading(now):
         for team in schedule.due_teams(now):
@@ -68,3 +70,8 @@ def send_webhooks() -> None:
 def take_in_feeds() -> None:
     replay_what_is_left(by="schedule")
     collect_files(by="schedule")
+
+
+@shared_task(time_limit=4 * MINUTE, expires=MINUTE)
+def message_patients() -> None:
+    send_messages()

@@ -8,15 +8,18 @@ from django.apps import apps
 from django.contrib import admin
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
+from django.utils import timezone
 
 from accounts import two_factor
 from interventions import roles
 from interventions.calls import Call, record_call
 from interventions.claims import claim
+from interventions.messages.outbox import queue_message
 from interventions.models import WorkItem
 from scheduling.api_keys import issue_key
 from scheduling.models import Source
-from tests.clinic import appointment, command, past_visits, rolled_back, send, staff, visit
+from tests.carriers import channel
+from tests.clinic import appointment, command, past_visits, patient, rolled_back, send, staff, visit
 
 ROLES = {
     "caller": roles.CALLER,
@@ -125,6 +128,17 @@ TABLE = {
     **own(TEAM, preview=post(MANAGERS, TEAM)),
     **usual("interventions.clinicrules", MANAGERS, change=MANAGERS),
     **own("interventions.clinicrules", preview=post(MANAGERS, "interventions.clinicrules")),
+    **usual("interventions.reminderrules", MANAGERS, change=MANAGERS),
+    **usual("interventions.channel", ADMIN, change=ADMIN),
+    **own("interventions.channel", test=post(ADMIN, "interventions.channel")),
+    **usual("interventions.messagetemplate", ADMIN, add=ADMIN, change=ADMIN),
+    **own(
+        "interventions.messagetemplate",
+        preview=post(ADMIN),
+        delete=post(ADMIN, "interventions.messagetemplate"),
+    ),
+    **usual("interventions.message", MANAGERS, change=MANAGERS, history=ADMIN),
+    **usual("interventions.reply", MANAGERS, history=ADMIN),
     **usual("interventions.defaults", ADMIN, change=ADMIN),
     **usual("interventions.run", READERS),
     **usual(WEBHOOK, ADMIN, add=ADMIN, change=ADMIN),
@@ -176,6 +190,7 @@ TABLE = {
 }
 # What can be done to the ticked rows of a list.
 ACTIONS = {
+    "interventions.reply:mark_read": ADMIN,
     "interventions.webhookdelivery:resend_selected": ADMIN,
     "scheduling.patient:allow_calls": MANAGERS,
     "scheduling.patient:mark_living": MANAGERS,
@@ -195,6 +210,8 @@ BEFORE_LOGIN = {
     "still_here",
     "session_ran_out",
 }
+# These take Twilio's signature or a message's secret, as tests/interventions/messages shows.
+BEFORE_LOGIN |= {"twilio_status", "twilio_reply", "unsubscribe"}
 # These take a partner's key and never a session. What each key may do has a table of its own.
 FOR_PARTNERS = ("api/", "fhir", "hl7/")
 RULES = [
@@ -237,6 +254,11 @@ def clinic_at_work(clinic, name):
     )
     send(*past_visits(name, "no_show", **details), visit(name, name, **details))
     command("nightly")
+    about = {"key": name, "clinic": appointment(name).clinic, "expires_at": timezone.now()}
+    channel(mode="preview")
+    queue_message("reminder", patient(name), **about).replies.create(
+        provider_id=name, text=name, received_at=timezone.now()
+    )
     caller, item = staff(f"{clinic} caller", clinics=[clinic]), WorkItem.objects.latest("pk")
     claim(item, by=caller)
     answers = {appointment(name): "cancel"}

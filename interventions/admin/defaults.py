@@ -6,7 +6,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 
-from interventions.admin.settings import TEAM_FIELDSETS, WHAT_TO_SAY, WHO_TO_CALL, SettingsAdmin
+from interventions.admin.settings import (
+    REMINDER_FIELDSETS,
+    TEAM_FIELDSETS,
+    WHAT_TO_SAY,
+    WHO_TO_CALL,
+    SettingsAdmin,
+)
 from interventions.models import Defaults
 from interventions.setup.defaults import change_defaults
 from interventions.setup.forms import DefaultsForm
@@ -24,6 +30,7 @@ class DefaultsAdmin(SettingsAdmin):
         (_("Each night"), {"fields": ["run_time", "is_shadow"]}),
         (_("What counts as a miss"), {"fields": ["notice_hours"]}),
         WHAT_TO_SAY,
+        *REMINDER_FIELDSETS,
     ]
 
     def has_add_permission(self, request: HttpRequest) -> bool:

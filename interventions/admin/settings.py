@@ -30,6 +30,11 @@ TEAM_FIELDSETS = [
 ]
 WHO_TO_CALL = (_("Who to call"), {"fields": THRESHOLDS, "classes": ["su-previewed"]})
 WHAT_TO_SAY = (_("What to say"), {"fields": ["call_script", "voicemail_script"]})
+REMINDER_FIELDSETS = [
+    (_("Reminders"), {"fields": ["sends_reminders", "remind_days", "extra_remind_days"]}),
+    (_("When messages go"), {"fields": ["remind_at", "quiet_from", "quiet_until"]}),
+    (_("What messages say"), {"fields": ["is_sensitive", "missed_visit_cost"]}),
+]
 PREVIEWED = {*CAPACITY, *THRESHOLDS, "cooldown_days"}
 SHARED_TEAM = _("Shared with other clinics")
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from django.utils.formats import date_format
+from django.utils.formats import date_format, time_format
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext_lazy as _
 
@@ -29,6 +29,8 @@ class Obstacle:
 
     reason: StrOrPromise
     may_pass: bool = False
+    # When it will have passed, if that is known.
+    until: datetime | None = None
 
 
 class Kind:
@@ -42,9 +44,9 @@ class Kind:
         "given_name": "Alex",
         "clinic": "Riverside Clinic",
         "phone": "020 7946 0000",
-        "day": "Thu 11 Mar",
+        "day": "Thu 11 March",
         "time": "10:30",
-        "when": "Thu 11 Mar, 10:30",
+        "when": "Thu 11 March, 10:30",
     }
     # Those that would tell a reader where the patient is being seen.
     telling_blanks: Sequence[str] = ("clinic",)
@@ -52,7 +54,10 @@ class Kind:
     takes_answers = False
 
     def obstacles(self, messages: Sequence[Message], now: datetime) -> dict[int, Obstacle]:
-        """By id, those that are no longer due. Asked just before sending."""
+        """By id, those that are no longer due. Asked just before sending.
+
+        Each message's visits are in its `to_mention`, from which any may be taken out.
+        """
         raise NotImplementedError
 
     def blanks(self, message: Message, visits: Sequence[Appointment]) -> dict[str, str]:
@@ -67,13 +72,17 @@ class Kind:
 
     def link(self, message: Message, visits: Sequence[Appointment]) -> str:
         """The `{link}`. It acts for the patient, so it is made only for a message that goes."""
-        return ""
+        from interventions.self_service.links import link_for  # The models import this module.
+
+        return link_for(message.patient, visits) if visits else ""
 
 
 def when(visits: Sequence[Appointment]) -> dict[str, str]:
     """Of visits on one day, soonest first. `when` reads well with or without a time of day."""
-    day = date_format(visits[0].day, "D j M") if visits else ""
-    time = ", ".join(dict.fromkeys(visit.time for visit in visits if visit.time))
+    styles = ("D", "MONTH_DAY_FORMAT") if visits else ()
+    day = " ".join(date_format(visits[0].day, style) for style in styles)
+    times = (time_format(visit.local(visit.start)) for visit in visits if visit.start)
+    time = ", ".join(dict.fromkeys(times))
     return {"day": day, "time": time, "when": f"{day}, {time}" if time else day}
 
 

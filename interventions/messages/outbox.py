@@ -1,13 +1,16 @@
 """A message is written in the transaction of what it tells of, and sent after that commits."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.utils import timezone
 
-from interventions.models import Channel, Message, MessageVisit
+from interventions import chores
+from interventions.models import Channel, Message, MessageVisit, Reply
 from scheduling.models import Appointment, Clinic, Patient
+
+KEPT_FOR = timedelta(days=90)
 
 
 @transaction.atomic
@@ -35,4 +38,14 @@ def queue_message(
         MessageVisit.objects.bulk_create(
             MessageVisit(message=message, appointment=visit) for visit in visits
         )
+        chores.messages.nudge()
     return message
+
+
+def forget_old() -> None:
+    before = timezone.now() - KEPT_FOR
+    replies = Reply.objects.filter(message=None, received_at__lt=before)
+    for old in Message.objects.filter(created_at__lt=before), replies:
+        # Looking first spares every tick SQLite's write lock.
+        if old.exists():
+            old.delete()

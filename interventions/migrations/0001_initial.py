@@ -161,6 +161,185 @@ class Migration(migrations.Migration):
             bases=("scheduling.appointment",),
         ),
         migrations.CreateModel(
+            name="ClinicRules",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "sends_reminders",
+                    models.BooleanField(
+                        default=True,
+                        help_text="None goes until a channel is live.",
+                        verbose_name="send reminders",
+                    ),
+                ),
+                (
+                    "remind_days",
+                    models.PositiveSmallIntegerField(
+                        default=3,
+                        help_text="Every patient gets this one. Weekends and holidays count as days.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(14),
+                        ],
+                        verbose_name="reminder",
+                    ),
+                ),
+                (
+                    "extra_remind_days",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        default=1,
+                        help_text="For unconfirmed visits at or above the outreach threshold. Blank for none.",
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(1)],
+                        verbose_name="extra reminder",
+                    ),
+                ),
+                (
+                    "remind_at",
+                    models.TimeField(
+                        default=datetime.time(10, 0),
+                        help_text="Local time.",
+                        verbose_name="send from",
+                    ),
+                ),
+                (
+                    "quiet_from",
+                    models.TimeField(default=datetime.time(20, 0), verbose_name="quiet from"),
+                ),
+                (
+                    "quiet_until",
+                    models.TimeField(
+                        default=datetime.time(8, 0),
+                        help_text="Local time. Messages wait until then.",
+                        verbose_name="quiet until",
+                    ),
+                ),
+                (
+                    "is_sensitive",
+                    models.BooleanField(
+                        default=True,
+                        help_text="Others may see a patient's phone. Untick it if messages may name the clinic.",
+                        verbose_name="neutral wording",
+                    ),
+                ),
+                (
+                    "missed_visit_cost",
+                    models.CharField(
+                        blank=True,
+                        help_text="Such as £160. Reminders then say what a missed visit costs the service.",
+                        max_length=20,
+                        verbose_name="cost of a missed visit",
+                    ),
+                ),
+                (
+                    "risk_threshold",
+                    models.FloatField(
+                        default=0.1,
+                        help_text="Visits at least this likely to be missed are listed, as capacity allows.",
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                        verbose_name="outreach from a risk of",
+                    ),
+                ),
+                (
+                    "deviation_threshold",
+                    models.FloatField(
+                        default=0.15,
+                        help_text="With 15, a patient who usually misses 5% of visits is listed from 20%.",
+                        validators=[
+                            django.core.validators.MinValueValidator(0),
+                            django.core.validators.MaxValueValidator(1),
+                        ],
+                        verbose_name="investigate from a rise of",
+                    ),
+                ),
+                (
+                    "fewest_visits",
+                    models.PositiveSmallIntegerField(
+                        default=8,
+                        help_text="With fewer past visits, nothing counts as unusual for the patient.",
+                        verbose_name="history needed",
+                    ),
+                ),
+                (
+                    "skips_video",
+                    models.BooleanField(default=False, verbose_name="skip video and phone visits"),
+                ),
+                (
+                    "skips_admitted",
+                    models.BooleanField(default=True, verbose_name="skip patients in hospital"),
+                ),
+                (
+                    "call_script",
+                    models.TextField(
+                        blank=True,
+                        validators=[interventions.scripts.validate_call_script],
+                        verbose_name="call script",
+                    ),
+                ),
+                (
+                    "voicemail_script",
+                    models.TextField(
+                        blank=True,
+                        validators=[interventions.scripts.validate_voicemail_script],
+                        verbose_name="voicemail script",
+                    ),
+                ),
+                (
+                    "clinic",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rules",
+                        to="scheduling.clinic",
+                    ),
+                ),
+                (
+                    "excluded_providers",
+                    models.ManyToManyField(
+                        blank=True,
+                        related_name="+",
+                        to="scheduling.provider",
+                        verbose_name="excluded providers",
+                    ),
+                ),
+                (
+                    "excluded_visit_types",
+                    models.ManyToManyField(
+                        blank=True,
+                        related_name="+",
+                        to="scheduling.visittype",
+                        verbose_name="excluded visit types",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "calling rules",
+                "verbose_name_plural": "calling rules",
+                "ordering": ["clinic__name"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="ReminderRules",
+            fields=[],
+            options={
+                "verbose_name": "reminder schedule",
+                "proxy": True,
+                "default_permissions": ["view", "change"],
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("interventions.clinicrules",),
+        ),
+        migrations.CreateModel(
             name="Defaults",
             fields=[
                 (
@@ -169,6 +348,74 @@ class Migration(migrations.Migration):
                         default=24,
                         help_text="A cancellation or move with less notice than this counts as a lost slot.",
                         verbose_name="notice period",
+                    ),
+                ),
+                (
+                    "sends_reminders",
+                    models.BooleanField(
+                        default=True,
+                        help_text="None goes until a channel is live.",
+                        verbose_name="send reminders",
+                    ),
+                ),
+                (
+                    "remind_days",
+                    models.PositiveSmallIntegerField(
+                        default=3,
+                        help_text="Every patient gets this one. Weekends and holidays count as days.",
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(14),
+                        ],
+                        verbose_name="reminder",
+                    ),
+                ),
+                (
+                    "extra_remind_days",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        default=1,
+                        help_text="For unconfirmed visits at or above the outreach threshold. Blank for none.",
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(1)],
+                        verbose_name="extra reminder",
+                    ),
+                ),
+                (
+                    "remind_at",
+                    models.TimeField(
+                        default=datetime.time(10, 0),
+                        help_text="Local time.",
+                        verbose_name="send from",
+                    ),
+                ),
+                (
+                    "quiet_from",
+                    models.TimeField(default=datetime.time(20, 0), verbose_name="quiet from"),
+                ),
+                (
+                    "quiet_until",
+                    models.TimeField(
+                        default=datetime.time(8, 0),
+                        help_text="Local time. Messages wait until then.",
+                        verbose_name="quiet until",
+                    ),
+                ),
+                (
+                    "is_sensitive",
+                    models.BooleanField(
+                        default=True,
+                        help_text="Others may see a patient's phone. Untick it if messages may name the clinic.",
+                        verbose_name="neutral wording",
+                    ),
+                ),
+                (
+                    "missed_visit_cost",
+                    models.CharField(
+                        blank=True,
+                        help_text="Such as £160. Reminders then say what a missed visit costs the service.",
+                        max_length=20,
+                        verbose_name="cost of a missed visit",
                     ),
                 ),
                 (
@@ -344,6 +591,20 @@ class Migration(migrations.Migration):
                     ),
                     models.CheckConstraint(
                         condition=models.Q(
+                            ("extra_remind_days", None),
+                            ("extra_remind_days__lt", models.F("remind_days")),
+                            _connector="OR",
+                        ),
+                        name="defaults_sends_the_extra_reminder_second",
+                        violation_error_message="The extra reminder must be the nearer to the visit.",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(("quiet_from", models.F("quiet_until")), _negated=True),
+                        name="defaults_has_quiet_hours",
+                        violation_error_message="Quiet hours can't end when they begin.",
+                    ),
+                    models.CheckConstraint(
+                        condition=models.Q(
                             ("deviation_threshold__range", (0, 1)),
                             ("risk_threshold__range", (0, 1)),
                         ),
@@ -472,6 +733,7 @@ class Migration(migrations.Migration):
                     "provider_id",
                     models.CharField(blank=True, max_length=100, verbose_name="provider's id"),
                 ),
+                ("address_is_dead", models.BooleanField(default=False)),
                 (
                     "clinic",
                     models.ForeignKey(
@@ -493,6 +755,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "message",
+                "verbose_name_plural": "outbox",
             },
         ),
         migrations.CreateModel(
@@ -590,7 +853,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("once_as", models.CharField(blank=True, max_length=30)),
+                ("once_as", models.CharField(blank=True, max_length=50)),
                 (
                     "appointment",
                     models.ForeignKey(
@@ -703,6 +966,7 @@ class Migration(migrations.Migration):
                             ("childcare", "Help with childcare"),
                             ("access", "Help with access"),
                             ("ring", "Ring the patient"),
+                            ("reply", "Read their text"),
                         ],
                         max_length=20,
                         verbose_name="to do",
@@ -798,6 +1062,54 @@ class Migration(migrations.Migration):
             ],
             options={
                 "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Reply",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("provider_id", models.CharField(max_length=100, verbose_name="provider's id")),
+                ("address", models.CharField(max_length=200, verbose_name="from")),
+                ("text", models.TextField(blank=True, verbose_name="text")),
+                ("received_at", models.DateTimeField(db_index=True, verbose_name="received")),
+                (
+                    "result",
+                    models.CharField(
+                        choices=[
+                            ("confirmed", "Confirmed"),
+                            ("cancel", "Asked to cancel"),
+                            ("stopped", "Texts stopped"),
+                            ("started", "Texts allowed again"),
+                            ("bare_cancel", "Texts stopped, but they may mean to cancel"),
+                            ("shared", "Could be from another patient on this number"),
+                            ("unclear", "Not clear which visit it means"),
+                            ("too_late", "The visit or the patient's details have changed"),
+                            ("words", "For staff to read"),
+                        ],
+                        max_length=20,
+                        verbose_name="taken as",
+                    ),
+                ),
+                ("read_at", models.DateTimeField(null=True, verbose_name="read")),
+                (
+                    "message",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="replies",
+                        to="interventions.message",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "reply",
+                "verbose_name_plural": "replies",
+                "ordering": ["received_at", "pk"],
             },
         ),
         migrations.CreateModel(
@@ -1096,112 +1408,14 @@ class Migration(migrations.Migration):
                 to="interventions.team",
             ),
         ),
-        migrations.CreateModel(
-            name="ClinicRules",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "risk_threshold",
-                    models.FloatField(
-                        default=0.1,
-                        help_text="Visits at least this likely to be missed are listed, as capacity allows.",
-                        validators=[
-                            django.core.validators.MinValueValidator(0),
-                            django.core.validators.MaxValueValidator(1),
-                        ],
-                        verbose_name="outreach from a risk of",
-                    ),
-                ),
-                (
-                    "deviation_threshold",
-                    models.FloatField(
-                        default=0.15,
-                        help_text="With 15, a patient who usually misses 5% of visits is listed from 20%.",
-                        validators=[
-                            django.core.validators.MinValueValidator(0),
-                            django.core.validators.MaxValueValidator(1),
-                        ],
-                        verbose_name="investigate from a rise of",
-                    ),
-                ),
-                (
-                    "fewest_visits",
-                    models.PositiveSmallIntegerField(
-                        default=8,
-                        help_text="With fewer past visits, nothing counts as unusual for the patient.",
-                        verbose_name="history needed",
-                    ),
-                ),
-                (
-                    "skips_video",
-                    models.BooleanField(default=False, verbose_name="skip video and phone visits"),
-                ),
-                (
-                    "skips_admitted",
-                    models.BooleanField(default=True, verbose_name="skip patients in hospital"),
-                ),
-                (
-                    "call_script",
-                    models.TextField(
-                        blank=True,
-                        validators=[interventions.scripts.validate_call_script],
-                        verbose_name="call script",
-                    ),
-                ),
-                (
-                    "voicemail_script",
-                    models.TextField(
-                        blank=True,
-                        validators=[interventions.scripts.validate_voicemail_script],
-                        verbose_name="voicemail script",
-                    ),
-                ),
-                (
-                    "clinic",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="rules",
-                        to="scheduling.clinic",
-                    ),
-                ),
-                (
-                    "excluded_providers",
-                    models.ManyToManyField(
-                        blank=True,
-                        related_name="+",
-                        to="scheduling.provider",
-                        verbose_name="excluded providers",
-                    ),
-                ),
-                (
-                    "excluded_visit_types",
-                    models.ManyToManyField(
-                        blank=True,
-                        related_name="+",
-                        to="scheduling.visittype",
-                        verbose_name="excluded visit types",
-                    ),
-                ),
-                (
-                    "team",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="rules",
-                        to="interventions.team",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "calling rules",
-                "verbose_name_plural": "calling rules",
-                "ordering": ["clinic__name"],
-                "abstract": False,
-            },
+        migrations.AddField(
+            model_name="clinicrules",
+            name="team",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="rules",
+                to="interventions.team",
+            ),
         ),
         migrations.CreateModel(
             name="GettingStarted",
@@ -1793,6 +2007,20 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="reply",
+            constraint=models.UniqueConstraint(
+                fields=("provider_id", "message"), name="reply_is_taken_once"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="reply",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("message", None)),
+                fields=("provider_id",),
+                name="stray_text_is_taken_once",
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="tally",
             constraint=models.UniqueConstraint(
                 fields=("clinic", "month"), name="month_is_tallied_once"
@@ -1813,6 +2041,26 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="published_run_has_a_list_day",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="clinicrules",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("extra_remind_days", None),
+                    ("extra_remind_days__lt", models.F("remind_days")),
+                    _connector="OR",
+                ),
+                name="clinicrules_sends_the_extra_reminder_second",
+                violation_error_message="The extra reminder must be the nearer to the visit.",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="clinicrules",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("quiet_from", models.F("quiet_until")), _negated=True),
+                name="clinicrules_has_quiet_hours",
+                violation_error_message="Quiet hours can't end when they begin.",
             ),
         ),
         migrations.AddConstraint(

@@ -16,9 +16,10 @@ from interventions.models.pages import (
     Rebooking,
 )
 from interventions.models.planning import StoredTrackRecord
+from interventions.models.replies import Reply
 from interventions.models.self_service import OwnAnswer, PatientLink
 from interventions.models.tallies import Tally, Watermark
-from interventions.models.teams import ClinicRules, Team
+from interventions.models.teams import ClinicRules, ReminderRules, Team
 from interventions.models.webhooks import WebhookAttempt, WebhookDelivery, WebhookEndpoint
 
 __all__ = [
@@ -44,6 +45,8 @@ __all__ = [
     "PatientLink",
     "PatientSearch",
     "Rebooking",
+    "ReminderRules",
+    "Reply",
     "Run",
     "Silence",
     "StoredTrackRecord",

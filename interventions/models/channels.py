@@ -52,6 +52,15 @@ class Channel(models.Model):
     def __str__(self) -> str:
         return self.get_medium_display()
 
+    @property
+    def is_live(self) -> bool:
+        return self.mode == Channel.Mode.LIVE
+
+
+class SilenceQuerySet(models.QuerySet["Silence"]):
+    def standing(self) -> Self:
+        return self.filter(lifted_at=None)
+
 
 class Silence(models.Model):
     """A number or address that gets no messages, whichever patients share it."""
@@ -65,6 +74,8 @@ class Silence(models.Model):
     cause = models.CharField(max_length=20, choices=Cause)
     since = models.DateTimeField()
     lifted_at = models.DateTimeField(null=True)
+
+    objects = SilenceQuerySet.as_manager()
 
     class Meta:
         default_permissions = ()

@@ -63,6 +63,7 @@ class FollowUp(models.Model):
         CHILDCARE = "childcare", _("Help with childcare")
         ACCESS = "access", _("Help with access")
         RING = "ring", _("Ring the patient")
+        REPLY = "reply", _("Read their text")
 
     class Closure(models.TextChoices):
         DONE = "done", _("Done")

@@ -26,6 +26,11 @@ class MessageQuerySet(models.QuerySet["Message"]):
     def due(self) -> Self:
         return self.waiting().filter(due_at__lte=timezone.now())
 
+    def put_back(self, **fields: Any) -> int:
+        """Only for those that certainly reached nobody."""
+        unsent = dict.fromkeys(["medium", "address", "subject", "text"], "")
+        return self.update(state=Message.State.WAITING, sent_at=None, **unsent, **fields)
+
     def gone(self) -> Self:
         """Those that the patient may have read."""
         return self.filter(state__in=Message.MAY_HAVE_ARRIVED)
@@ -69,11 +74,16 @@ class Message(models.Model):
     text = models.TextField(_("text"), blank=True)
     sent_at = models.DateTimeField(_("sent"), null=True)
     provider_id = models.CharField(_("provider's id"), max_length=100, blank=True)
+    address_is_dead = models.BooleanField(default=False)
+
+    # Its visits, soonest first. Only while it is being sent.
+    to_mention: list[Appointment]
 
     objects = MessageQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("message")
+        verbose_name_plural = _("outbox")
         indexes = [
             models.Index(fields=["due_at"], condition=Q(state="waiting"), name="message_outbox"),
             models.Index(fields=["sent_at"], condition=Q(state="sending"), name="being_sent"),
@@ -91,12 +101,17 @@ class Message(models.Model):
     def __str__(self) -> str:
         return self.get_kind_display()
 
+    @property
+    def tone(self) -> str:
+        tones = {"sent": "good", "delivered": "good", "unknown": "warn", "failed": "bad"}
+        return tones.get(self.state, "plain")
+
 
 class MessageVisit(models.Model):
     message = models.ForeignKey(Message, models.CASCADE, related_name="mentions")
     appointment = models.ForeignKey(Appointment, models.CASCADE, related_name="mentions")
-    # The message's kind, if a visit gets only one of that kind.
-    once_as = models.CharField(max_length=30, blank=True)
+    # For a reminder, its kind and whom it is for.
+    once_as = models.CharField(max_length=50, blank=True)
 
     class Meta:
         default_permissions = ()

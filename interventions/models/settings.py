@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
+from interventions.models.reminders import ReminderSettings
 from interventions.queues import Queue
 from interventions.scripts import validate_call_script, validate_voicemail_script
 
@@ -102,7 +103,7 @@ class TeamSettings(models.Model):
         }
 
 
-class CallingSettings(models.Model):
+class CallingSettings(ReminderSettings):
     risk_threshold = models.FloatField(
         _("outreach from a risk of"),
         default=0.10,
@@ -131,8 +132,9 @@ class CallingSettings(models.Model):
     class Meta:
         abstract = True
         constraints = [
+            *ReminderSettings.Meta.constraints,
             models.CheckConstraint(
                 condition=Q(risk_threshold__range=(0, 1), deviation_threshold__range=(0, 1)),
                 name="%(class)s_has_thresholds_from_0_to_1",
-            )
+            ),
         ]

@@ -91,3 +91,15 @@ class ClinicRules(CallingSettings):
         if voicemail and giveaways(voicemail, self.clinic.names()):
             voicemail = ""
         return str(self.call_script or CALL_SCRIPT), str(voicemail or VOICEMAIL_SCRIPT)
+
+
+class ReminderRules(ClinicRules):
+    """The part of a clinic's rules that is about messages, on a page of its own."""
+
+    class Meta:
+        proxy = True
+        default_permissions = ["view", "change"]
+        verbose_name = _("reminder schedule")
+
+    def clean(self) -> None:
+        """The voicemail's script is not on that page."""

@@ -7,11 +7,12 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from interventions import chores
 from interventions.answers import act_on_answer, lock_person
 from interventions.models import Answer, FollowUp
 from scheduling import audit
 from scheduling.clock import local_date
-from scheduling.models import Appointment, EngagementEvent
+from scheduling.models import Appointment, DiaryChange, EngagementEvent
 from scheduling.statuses import Status
 
 
@@ -72,6 +73,9 @@ def _answer(visit: Appointment, kind: str, via: str, details: str = "") -> bool:
         raise CannotAnswer(_("The clinic has already acted on your request. Please ring them."))
     answer = visit.own_answers.create(kind=kind, via=via, made_at=timezone.now())
     act_on_answer(visit, kind, answer, details)
+    # They need no call now, so their place on today's list can go to the next patient.
+    DiaryChange.objects.create(appointment=visit, batch_id=visit.batch_id)
+    chores.routing.nudge()
     audit.record(
         audit.Action.ADDED, "Answer", by=actor(via), patients=[visit.patient_id], subject=answer
     )

@@ -22,7 +22,9 @@ UNITS = {
     "deviation_threshold": _("percentage points"),
     "fewest_visits": _("past visits"),
     "notice_hours": _("hours"),
+    **dict.fromkeys(["remind_days", "extra_remind_days"], _("days before the visit")),
 }
+TIMES = ("run_time", "remind_at", "quiet_from", "quiet_until")
 EXCLUSIONS = {"excluded_visit_types": "visit_type", "excluded_providers": "provider"}
 
 
@@ -33,7 +35,10 @@ class SettingsForm(forms.ModelForm):
         widgets = {
             **{name: NumberOf(unit) for name, unit in UNITS.items()},
             **dict.fromkeys(EXCLUSIONS, TickBoxes),
-            "run_time": UnfoldAdminTextInputWidget({"type": "time", "class": "su-short"}),
+            **dict.fromkeys(
+                TIMES, UnfoldAdminTextInputWidget({"type": "time", "class": "su-short"})
+            ),
+            "missed_visit_cost": UnfoldAdminTextInputWidget({"class": "su-short"}),
         }
         field_classes = {
             "risk_threshold": PercentField,

@@ -65,6 +65,8 @@ def merge_clinics(duplicate: Clinic, survivor: Clinic, *, by: str) -> None:
 
     survivor.rules.excluded_visit_types.add(*duplicate.rules.excluded_visit_types.all())
     survivor.rules.excluded_providers.add(*duplicate.rules.excluded_providers.all())
+    if duplicate.rules.is_sensitive:
+        ClinicRules.objects.filter(clinic=survivor).update(is_sensitive=True)
     Tally.objects.filter(clinic__in=pair).delete()  # The reports count them again.
     relink(duplicate, survivor)
     duplicate.delete()

@@ -9,13 +9,12 @@ from django.db import connection
 from django.db.models import Q
 from django.utils import timezone
 
+from interventions.chores import ROUND_SECONDS
 from interventions.models import WebhookDelivery, WebhookEndpoint
 from interventions.webhooks.attempts import attempt
 from interventions.webhooks.outbox import forget_old
 
 logger = logging.getLogger(__name__)
-# No attempt begins later than this in a round. The next tick carries on.
-ROUND_SECONDS = 45
 CLAIM_LASTS = timedelta(minutes=3)
 MOST_AT_ONCE = 16
 LOOK_AGAIN_SECONDS = 0.5

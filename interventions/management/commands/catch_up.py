@@ -3,6 +3,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from interventions.arrivals import route_arrivals
+from interventions.messages.sending import send_messages
 from interventions.models import WebhookDelivery
 from interventions.tasks import monitor_if_due, take_in_feeds
 from interventions.webhooks.sending import send_due
@@ -10,7 +11,7 @@ from scheduling.console import ShowupCommand
 
 
 class Command(ShowupCommand):
-    help = "Imports watched files, routes new bookings, sends webhooks and monitors. For cron."
+    help = "Imports watched files, routes bookings, sends what is due and monitors. For cron."
 
     def add_arguments(self, parser: CommandParser) -> None:
         self.add_json_argument(parser)
@@ -18,6 +19,7 @@ class Command(ShowupCommand):
     def handle(self, *args: Any, json: bool, **options: Any) -> None:
         take_in_feeds()
         failures = route_arrivals()
+        send_messages()
         send_due()
         monitor_if_due()
         waiting = WebhookDelivery.objects.waiting().count()

@@ -13,6 +13,7 @@ from django.core.management import call_command
 from django.core.management.base import CommandError, CommandParser
 
 from interventions.demo.nights import first_night, live_past_nights
+from interventions.demo.reminders import preview_reminders
 from interventions.demo.system import set_up
 from scheduling.api_keys import issue_key
 from scheduling.console import ShowupCommand, whole_number
@@ -50,6 +51,7 @@ class Command(ShowupCommand):
         with self.progress("Simulating four weeks of calls"):
             live_past_nights()
         call_command("nightly")
+        preview_reminders()
         token = issue_key(Source.objects.get(), "Demo", by=self.actor)[1]
         self.stdout.write(f"\nShowup is at http://{HOST}:{port}/admin/ with simulated data.\n\n")
         for role, username, password in logins:

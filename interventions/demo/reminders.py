@@ -1,0 +1,27 @@
+"""Both channels in preview. The server fills the outbox when it is first asked for a page."""
+
+from datetime import time
+
+from interventions.models import Channel, ClinicRules, MessageTemplate
+from interventions.models.channels import Medium
+
+# So that there is something to see at whatever hour the demo is started.
+HARDLY_QUIET = {"quiet_from": time(3), "quiet_until": time(3, 1)}
+SPANISH = {
+    "text": "Hola {given_name}, le recordamos su cita en {clinic}: {when}. Confirme o cambie: {link}",
+    "neutral_text": "Hola {given_name}, le recordamos su cita: {when}. Confirme o cambie: {link}",
+    "cost_line": "Una cita perdida cuesta al servicio unos {cost}.",
+    "reply_line": "Responda 1 para confirmar, 2 para cancelar o STOP para darse de baja.",
+    "subject": "Su cita: {day}",
+    "unsubscribe_line": "Para no recibir estos correos: {unsubscribe}",
+}
+
+
+def preview_reminders() -> None:
+    for medium in Medium:
+        Channel.objects.create(medium=medium, mode=Channel.Mode.PREVIEW, needs_consent=False)
+    for kind in "reminder", "extra_reminder":
+        MessageTemplate.objects.create(kind=kind, language="es", **SPANISH)
+    rules = ClinicRules.objects.all()
+    rules.update(**HARDLY_QUIET)
+    rules.exclude(pk=rules.latest("pk").pk).update(is_sensitive=False)
