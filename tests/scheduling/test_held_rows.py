@@ -7,6 +7,7 @@ from interventions.monitoring import monitor
 from scheduling import held_rows
 from scheduling.models import Batch, Rejection, Source
 from scheduling.undo.applying import undo_import
+from tests.api_client import Partner
 from tests.clinic import (
     appointment,
     at,
@@ -21,7 +22,7 @@ from tests.clinic import (
     visit,
 )
 from tests.feeds import give_meaning, run_waiting_jobs, write_csv
-from tests.messages import message, partner, resource
+from tests.messages import message, resource
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
 PAST = "2027-03-03 10:00"
@@ -41,7 +42,7 @@ def alerts():
 
 
 def post(address, body, content_type):
-    return partner().post(address, body, content_type=content_type)
+    return Partner().post(address, body, content_type=content_type)
 
 
 @pytest.mark.parametrize(
