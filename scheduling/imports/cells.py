@@ -9,17 +9,36 @@ from scheduling.spreadsheets import unguarded
 from scheduling.statuses import THEN
 
 MIDNIGHT = r"(?i)[ T]+(0?0:00(:00([.,]0+)?)?|12:00(:00)? ?AM)( ?(Z|[+-]00:?00))?$"
+SERIAL = r"^([0-9]{5}(?:[.,][0-9]+)?)$"
 SERIAL_ZERO = date(1899, 12, 30)
 # Other systems count days from other years, so only a likely day is taken for Excel's.
 SERIAL_YEARS = {"time": (1990, 2060), "date": (1900, 2060)}
 DAY_SECONDS = 24 * 3600
 
 
-def as_typed(cell: pl.Expr, kind: str | None) -> pl.Expr:
-    """Without what programs put around a value, such as Excel's way to keep ="007" from being 7."""
-    text = unguarded(cell.str.replace(r'^="([^"]*)"$', "$1")).str.strip_chars()
+def as_typed(cells: pl.Series, kind: str | None) -> pl.Series:
+    """Without what programs put around a value, such as Excel's ="007", which keeps the zeros."""
+    # Few files need any of this, and looking is much quicker than replacing.
+    if cells.str.starts_with('="').any():
+        cells = cells.str.replace(r'^="([^"]*)"$', "$1")
+    if cells.str.starts_with("'").any():
+        cells = pl.select(unguarded(pl.lit(cells))).to_series()
+    cells = cells.str.strip_chars()
     # A data frame writes 42 as 42.0 if its column has a gap.
-    return text.str.replace(r"^([0-9]+)\.0$", "$1") if kind in ("id", "text") else text
+    if kind in ("id", "text") and cells.str.ends_with(".0").any():
+        cells = cells.str.replace(r"^([0-9]+)\.0$", "$1")
+    return cells
+
+
+def without_serials(cells: pl.Series, kind: str) -> pl.Series:
+    """A date cell that has lost its format shows as a count of days, such as 46455.6."""
+    # Beside 150327, 40327 is the 4th of March without its leading zero.
+    if not cells.str.contains(SERIAL).any() or cells.str.contains(r"^[0-9]{6}$").any():
+        return cells
+    moment = _from_days(pl.lit(cells).str.extract(SERIAL))
+    likely = pl.when(moment.dt.year().is_between(*SERIAL_YEARS[kind])).then(moment)
+    spelled = likely.dt.to_string("%Y-%m-%d %H:%M:%S").str.strip_suffix(" 00:00:00")
+    return pl.select(spelled.fill_null(cells)).to_series()
 
 
 def joined(parts: list[pl.Expr], separator: str = " ") -> pl.Expr:
@@ -28,13 +47,13 @@ def joined(parts: list[pl.Expr], separator: str = " ") -> pl.Expr:
     return pl.concat_str(parts, separator=separator, ignore_nulls=True).replace("", None)
 
 
-def dated(parts: list[pl.Expr], kind: str) -> pl.Expr:
+def dated(parts: list[pl.Expr]) -> pl.Expr:
     """A date and time from one cell, or from a date and then a time of day."""
     if len(parts) == 1:
-        return _without_serial(parts[0], kind)
+        return parts[0]
     if len(parts) > 2:
         return joined(list(map(_if_given, parts)))
-    day, time = (_without_serial(_if_given(part), kind) for part in parts)
+    day, time = map(_if_given, parts)
     day, time = day.str.replace(MIDNIGHT, ""), time_of_day(time)
     # A date whose own time is another one becomes unreadable, rather than either being believed.
     is_enough = time.is_null() | (time_of_day(day) == time)
@@ -62,18 +81,6 @@ def names_in(full_name: pl.Expr) -> dict[str, pl.Expr]:
 
 def _if_given(text: pl.Expr) -> pl.Expr:
     return pl.when(~text.is_in(NOTHING_BUT_NAMES)).then(text)
-
-
-def _without_serial(text: pl.Expr, kind: str) -> pl.Expr:
-    """A date cell that has lost its format shows as a count of days, such as 46455.6."""
-    serial = text.str.extract(r"^([0-9]{5}(?:[.,][0-9]+)?)$")
-    moment = _from_days(serial)
-    # Beside 150327, 40327 is the 4th of March without its leading zero.
-    is_likely = (
-        moment.dt.year().is_between(*SERIAL_YEARS[kind]) & ~text.str.contains(r"^[0-9]{6}$").any()
-    )
-    spelled = pl.when(is_likely).then(moment).dt.to_string("%Y-%m-%d %H:%M:%S")
-    return pl.coalesce(spelled.str.strip_suffix(" 00:00:00"), text)
 
 
 def _from_days(text: pl.Expr) -> pl.Expr:

@@ -23,6 +23,7 @@ from scheduling.status_maps import STATUS_MAPS
 
 # To leave one of these unread for being ambiguous would file visits under the wrong heading.
 ESSENTIAL = ("appointment_id", "patient_id", "clinic")
+DATED = ("time", "date")
 # For each column, the headers that make it.
 Columns = dict[str, list[str]]
 
@@ -57,39 +58,29 @@ class Layout:
 
     def columns(self, records: pl.DataFrame) -> pl.DataFrame:
         """From each record's `cells`. Its `line` and `problem` stay."""
-        parts = {
-            name: [f"{name} {n}" for n in range(len(at))] for name, at in self.positions.items()
+        given = {
+            name: [pl.lit(self._cells(records["cells"], name, at)) for at in positions]
+            for name, positions in self.positions.items()
         }
-        picked = records.select(
-            "line",
-            "problem",
-            **{
-                part: self._cell(name, at)
-                for name in parts
-                for part, at in zip(parts[name], self.positions[name], strict=True)
-            },
-        )
-        given = {name: list(map(pl.col, each)) for name, each in parts.items()}
         reasons, full_name = given.pop("status_reason", None), given.pop("full_name", None)
         made = {
-            name: cells.dated(each, TYPES[name])
-            if TYPES.get(name) in ("time", "date")
-            else cells.joined(each)
-            for name, each in given.items()
+            name: cells.dated(parts) if TYPES.get(name) in DATED else cells.joined(parts)
+            for name, parts in given.items()
         }
         if reasons:
             made["status"] = cells.with_reasons(made["status"], reasons)
         if full_name:
             made = cells.names_in(cells.joined(full_name)) | made
-        return picked.lazy().select("line", "problem", **made).collect()
+        return records.select("line", "problem", **made)
 
-    def _cell(self, name: str, at: int) -> pl.Expr:
-        text = cells.as_typed(pl.col("cells").list.get(at, null_on_oob=True), TYPES.get(name))
-        name = name.removeprefix(EXTRA_PREFIX)
+    def _cells(self, rows: pl.Series, name: str, at: int) -> pl.Series:
+        kind, name = TYPES.get(name), name.removeprefix(EXTRA_PREFIX)
+        text = cells.as_typed(rows.list.get(at, null_on_oob=True), kind)
         if swaps := {old.lower(): new for old, new in self.profile.values.get(name, {}).items()}:
             key = text.str.to_lowercase().str.replace(r"^([0-9]+)\.0$", "$1")
-            text = pl.coalesce(key.replace_strict(swaps, default=None), text)
-        return pl.when(~text.is_in(["", *self.profile.missing.get(name, [])])).then(text)
+            text = key.replace_strict(swaps, default=text)
+        text = text.replace(list({"", *self.profile.missing.get(name, [])}), None)
+        return cells.without_serials(text, kind) if kind and kind in DATED else text
 
 
 def named_columns(profile: Profile) -> Columns:

@@ -8,7 +8,7 @@ import polars as pl
 from django.utils import timezone
 
 from scheduling.columns import EXTRA_PREFIX, LONGEST_TEXT
-from scheduling.imports.layout import Shape, match_headers
+from scheduling.imports.layout import DATED, Shape, match_headers
 from scheduling.imports.sheets import BETWEEN_CELLS
 from scheduling.imports.tables import as_rows
 from scheduling.imports.uploads import profile_of
@@ -70,7 +70,7 @@ def date_order_shown(upload: Upload) -> str | None:
     """Worth keeping in the profile, because a shorter file may not show it."""
     with suppress(Refused):
         rows = _sample(upload)
-        dated = [name for name in rows.columns if TYPES.get(name) in ("time", "date")]
+        dated = [name for name in rows.columns if TYPES.get(name) in DATED]
         if dated and (order := detect_date_order(rows, dated, otherwise="ymd")) != "ymd":
             return order
     return None

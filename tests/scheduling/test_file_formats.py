@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 import zipfile
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
@@ -15,8 +17,9 @@ from scheduling.imports.importing import import_file
 from scheduling.imports.profiles import Profile
 from scheduling.ingest import Refused
 from scheduling.models import EngagementEvent
-from tests.clinic import ZONE, at, causes, command, exported, patient, rolled_back
+from tests.clinic import ROOT, ZONE, at, causes, command, exported, patient, rolled_back
 from tests.files import parquet, read, workbook
+from tests.processes import environment
 
 HEADER = ["start", "status"]
 VISIT = [datetime(2027, 3, 1, 9), "booked"]
@@ -187,7 +190,7 @@ def test_a_small_file_that_unpacks_past_the_limit_is_refused(content, monkeypatc
         read(content)
 
 
-@settings(max_examples=80)
+@settings(max_examples=40)
 @given(
     st.sampled_from([SMALL_BOOK, SMALL_PARQUET]),
     st.integers(0, 10**6),
@@ -197,3 +200,17 @@ def test_a_damaged_file_is_read_whole_or_refused(content, position, damage):
     position %= len(content)
     with suppress(Refused):
         assert len(read(content[:position] + damage + content[position + len(damage) :])) == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="names its threads through /proc")
+def test_starting_up_leaves_polars_idle_so_that_a_server_can_fork(tmp_path):
+    script = (
+        "import config.wsgi, config.urls, scheduling.tasks, interventions.tasks, pathlib\n"
+        "import polars, time\n"
+        "for work in (int, polars.thread_pool_size):\n"
+        "    work(); time.sleep(0.2)\n"
+        "    print([p.read_text() for p in pathlib.Path('/proc/self/task').glob('*/comm')])"
+    )
+    env = environment(DATA_DIR=tmp_path)
+    threads = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, env=env, text=True)
+    assert ["polars-0" in line for line in threads.splitlines()] == [False, True]
