@@ -64,7 +64,7 @@ def rotate_key(key: ApiKey, overlap: timedelta = USUAL_OVERLAP, *, by: str) -> t
         old.source,
         old.name,
         by=by,
-        clinics=None if old.every_clinic else old.clinics.all(),
+        clinics=None if old.every_clinic else list(old.clinics.all()),
         scopes=old.scopes,
         requests_a_minute=old.requests_a_minute,
         expires_at=old.expires_at and now + (old.expires_at - old.created_at),

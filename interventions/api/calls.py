@@ -130,7 +130,9 @@ class Interventions(CallerView):
         form = CallForm(Card(entry.item.patient, caller, entry), _as_typed(sent, entry, key))
         phone = sent.get("phone") or self.first_phone(entry.item.patient)
         if not form.is_valid():
-            raise ValidationError([fault for some in form.errors.values() for fault in some])
+            raise ValidationError(
+                [fault.messages[0] for some in form.errors.as_data().values() for fault in some]
+            )
         try:
             with self.refusals(entry.item, caller):
                 calls.record_call(entry.item, replace(form.call(), phone=phone), by=caller)

@@ -36,7 +36,7 @@ class ScoreQuery(PageQuery):
 )
 class Scores(ListView):
     scopes = {"GET": Scope.READ_SCORES}
-    query: Any = ScoreQuery
+    query = ScoreQuery
 
     def allowed(self) -> QuerySet[Score]:
         theirs = Score.objects.filter(self.key.allowed("appointment__"))

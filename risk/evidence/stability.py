@@ -22,7 +22,7 @@ def usual_values(features: pl.DataFrame, inputs: Iterable[str]) -> list[dict[str
     usual = []
     for each in choose_inputs(features.select(name for name in inputs if name not in RESTLESS)):
         if each.levels is None:
-            values = features.select(each.encode(features)).to_series().drop_nulls()
+            values = features.select(each.encode(features.columns)).to_series().drop_nulls()
             edges = np.unique(np.quantile(values, QUANTILES)).tolist()
         else:
             edges = list(range(min(len(each.levels), COMMONEST_LEVELS)))
@@ -45,6 +45,6 @@ def shifts(features: pl.DataFrame, usual: Iterable[Mapping[str, Any]]) -> dict[s
 
 def _shares(features: pl.DataFrame, source: Input, edges: list[float]) -> Vector:
     """The last band is for missing values."""
-    values = features.with_columns(source.encode(features))[source.name].to_numpy()
+    values = features.with_columns(source.encode(features.columns))[source.name].to_numpy()
     bands = np.where(np.isnan(values), len(edges) + 1, np.searchsorted(edges, values))
     return np.maximum(np.bincount(bands, minlength=len(edges) + 2) / len(values), 0.005)

@@ -4,7 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from risk.models.trained import RiskModel
 from scheduling.models import Appointment
-from scheduling.models.stamps import Stamped
+from scheduling.models.stamps import Stamped, StampedQuerySet
 
 
 class Drift(models.Model):
@@ -40,6 +40,8 @@ class Score(Stamped):
     baseline = models.FloatField(_("patient's baseline"))
     baseline_visits = models.PositiveIntegerField(_("visits behind the baseline"))
     features = models.JSONField(_("features"))
+
+    objects = StampedQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("score")

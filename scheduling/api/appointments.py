@@ -110,5 +110,5 @@ class OneAppointment(SourceView):
 def _as_held(view: SourceView, which: Q, names: Collection[str]) -> dict[str, dict[str, Any]]:
     visits = view.key.appointments().filter(which)
     rows = standard_rows(visits).select(*names).to_dicts()
-    view.log_view("Appointments", visits.values_list("patient", flat=True))
+    view.log_view("Appointments", list(visits.values_list("patient", flat=True)))
     return {row["appointment_id"]: row for row in rows}

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, cast
 
 from drf_spectacular.openapi import AutoSchema
 
@@ -23,7 +23,7 @@ class WithScopesAndErrors(AutoSchema):
         for status, meaning in (ALWAYS | (WITH_A_BODY if self.method == "POST" else {})).items():
             operation["responses"][str(status)] = {"description": meaning, "content": content}
         operation["summary"] = operation["operationId"].replace("_", " ").capitalize()
-        if scope := self.view.scopes[self.method]:
+        if scope := cast(Any, self.view).scopes[self.method]:
             operation["description"] += f"\n\nNeeds the scope `{scope}`."
         return operation
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 Json = dict[str, Any]
-WHOLE_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+YEAR_OR_MONTH = re.compile(r"\d{4}(-\d\d)?")
 
 
 def each(element: Any, path: str) -> Iterator[Any]:
@@ -45,9 +45,9 @@ def number(element: Any, path: str) -> float | None:
 
 
 def whole_date(element: Any, path: str) -> str | None:
-    """FHIR allows a bare year or month, which is no use as a date."""
+    """FHIR allows a bare year or month, which is no use. Anything else is for ingest to judge."""
     written = text(element, path)
-    return written if written and WHOLE_DATE.match(written) else None
+    return None if YEAR_OR_MONTH.fullmatch(written or "") else written
 
 
 def wording(element: Any, path: str) -> str | None:

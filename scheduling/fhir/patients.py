@@ -1,5 +1,6 @@
 """A FHIR Patient as standard columns."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -96,9 +97,9 @@ def _relationships(contact: Json) -> set[str]:
 
 
 def _is_current(element: Json) -> bool:
-    ended = whole_date(element, "period.end")
+    ended = re.match(r"\d{4}(-\d\d){0,2}", text(element, "period.end") or "")
     is_old = text(element, "use") in ("old", "maiden")
-    return not is_old and not (ended and ended[:10] < str(timezone.localdate()))
+    return not is_old and not (ended and ended[0] < str(timezone.localdate())[: ended.end()])
 
 
 def _preferred(elements: list[Json], *uses: str) -> Json:

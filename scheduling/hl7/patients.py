@@ -1,5 +1,6 @@
 """The patient in a message, as standard columns."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -12,6 +13,8 @@ Positions = Mapping[str, list[str]]
 TYPES = {column.name: column.kind for column in COLUMNS}
 # NK1-3's codes for a parent, guardian or carer. Next of kin are not rung about appointments.
 CARERS = {"MTH", "FTH", "PAR", "GRD", "CGV"}
+# A year, a month, or a word for unknown.
+NO_WHOLE_DATE = re.compile(r"\d{0,6}|\D+")
 
 
 def read_update(message: Message, positions: Positions) -> Iterator[Record]:
@@ -59,8 +62,8 @@ def patient_of(message: Message, positions: Positions) -> dict[str, Any]:
         **_carer(message),
         **at_positions(message, positions, ["patient_id", *PATIENT_DETAILS]),
     }
-    if len(values.get("birth_date", "whole date")) < len("1980-03-09"):
-        del values["birth_date"]
+    if NO_WHOLE_DATE.fullmatch(values.get("birth_date", "")):
+        values.pop("birth_date", None)
     if message["PID-29"] not in ("", CLEARED):
         values["deceased"] = "Y"
     return values

@@ -4,7 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from scheduling.models.appointments import Appointment
 from scheduling.models.patients import Patient
-from scheduling.models.stamps import Stamped
+from scheduling.models.stamps import Stamped, StampedQuerySet
 
 
 class EngagementEvent(Stamped):
@@ -22,6 +22,8 @@ class EngagementEvent(Stamped):
     kind = models.CharField(_("event"), max_length=20, choices=Kind)
     occurred_at = models.DateTimeField(_("when"))
     known_from = models.DateTimeField(_("known from"))
+
+    objects = StampedQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("engagement event")

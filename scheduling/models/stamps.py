@@ -20,11 +20,9 @@ class StampedQuerySet(models.QuerySet[Row]):
 
 
 class Stamped(models.Model):
-    """Stamped by `save`, by a queryset's `update` and by `bulk`. Never a fact about the clinic."""
+    """Stamped by `save`, by `bulk`, and by `update` if its manager is a `StampedQuerySet`'s."""
 
     stored_at = models.DateTimeField(auto_now=True, db_index=True)
-
-    objects = StampedQuerySet.as_manager()
 
     class Meta:
         abstract = True

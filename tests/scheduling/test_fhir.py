@@ -9,7 +9,7 @@ from scheduling.fhir.documents import entries_of
 from scheduling.fhir.receiving import receive
 from scheduling.ingest import Refused
 from scheduling.messages.delivering import Sender
-from scheduling.models import Appointment, Outcome, Patient, Rejection, Source
+from scheduling.models import Appointment, AuditEntry, Outcome, Patient, Rejection, Source
 from tests.api_client import Partner
 from tests.clinic import (
     appointment,
@@ -374,3 +374,24 @@ def test_no_misshapen_resource_is_an_error(damage):
         except Refused:
             return
         assert all(record.result for records in verdicts for record in records)
+
+
+@pytest.mark.parametrize(
+    ("created", "status", "booked_on"),
+    [("2027-01", 201, ["None"]), ("2027/01/02", 201, ["2027-01-02"]), ("02/01/2027", 422, [])],
+)
+def test_a_misspelt_date_is_never_silently_dropped(created, status, booked_on):
+    response = Partner().post("/fhir/", resource(created=created), "application/json")
+    assert response.status_code == status
+    assert [str(visit.booked_on) for visit in Appointment.objects.all()] == booked_on
+
+
+def test_scores_are_paged_and_their_reading_is_logged():
+    client = Partner()
+    client.post("/fhir/", bundle(resource(), resource("a2")), "application/json")
+    night()
+    first = client.get("/fhir/RiskAssessment?patient=Patient/p1&_count=1").json()
+    second = client.get(first["link"][1]["url"]).json()
+    assert (len(first["entry"]), len(second["entry"]), len(second["link"])) == (1, 1, 1)
+    assert first["entry"] != second["entry"]
+    assert AuditEntry.objects.filter(action="viewed", patients=patient()).count() == 2

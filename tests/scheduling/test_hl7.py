@@ -317,3 +317,8 @@ def test_a_test_message_never_reaches_a_real_source_with_the_test_sources_name(p
 
 def test_too_many_segments_are_refused(post):
     assert "over 2,000 segments" in post(message() + "NTE|1\r" * 2000)["MSA.3"]
+
+
+@pytest.mark.parametrize(("born", "expected"), [("1980", "AA"), ("UNK", "AA"), ("9/3/1980", "AE")])
+def test_a_misspelt_birth_date_is_never_silently_dropped(post, born, expected):
+    assert code(post(message(PID={7: born}))) == expected
