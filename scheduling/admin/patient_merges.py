@@ -61,14 +61,14 @@ class PatientMergeAdmin(SystemWideAdmin):
                 return self.merge(request, *(form.cleaned_data[side] for side in SIDES))
             except CannotMerge as refusal:
                 form.add_error(None, str(refusal))
-        sides = [
+        sides: list[dict[str, Any]] = [
             {"title": title, "search": form[f"find_{s}"], "choice": form[s], "found": form.found(s)}
             for s, title in SIDES.items()
         ]
         if shown := [patient.pk for side in sides for patient in side["found"]]:
             audit.record(audit.Action.VIEWED, "Records to merge", by=actor(request), patients=shown)
         context = {"form": form, "sides": sides, "can_merge": all(s["found"] for s in sides)}
-        return admin_page(request, "scheduling/patient_merge.html", self.add_label, **context)
+        return admin_page(request, "scheduling/patient_merge.html", str(self.add_label), **context)
 
     @transaction.atomic
     def merge(self, request: HttpRequest, duplicate: Patient, survivor: Patient) -> HttpResponse:
