@@ -1,8 +1,9 @@
 """What follows from a patient's answer about a visit, whoever takes it."""
 
 from interventions.models import Answer, FollowUp, Intervention, OwnAnswer
+from interventions.new_times import hold
 from interventions.webhooks.events import announce_answer, restate_request
-from scheduling.models import Appointment, EngagementEvent, Patient
+from scheduling.models import Appointment, EngagementEvent, OpenSlot, Patient
 
 
 def lock_person(patient: Patient) -> Patient:
@@ -11,7 +12,11 @@ def lock_person(patient: Patient) -> Patient:
 
 
 def act_on_answer(
-    visit: Appointment, kind: str, given_in: Intervention | OwnAnswer, details: str = ""
+    visit: Appointment,
+    kind: str,
+    given_in: Intervention | OwnAnswer,
+    details: str = "",
+    new_slot: OpenSlot | None = None,
 ) -> None:
     """`kind` is an `Answer.Kind`. Call it under `lock_person`."""
     call = given_in if isinstance(given_in, Intervention) else None
@@ -19,12 +24,12 @@ def act_on_answer(
     overruled = visit.follow_ups.filter(closed_at=None)
     for request in overruled:
         restate_request(request, stands=False)
-    announce_answer(visit, kind, given_in)
     overruled.update(
         closed_as=FollowUp.Closure.DROPPED,
         closed_at=given_in.made_at,
         closed_by=call.made_by if call else None,
     )
+    asked = None
     if kind == Answer.Kind.CONFIRMED:
         visit.events.create(
             patient_id=visit.patient_id,
@@ -33,7 +38,7 @@ def act_on_answer(
             known_from=given_in.made_at,
         )
     else:
-        given_in.follow_ups.create(
+        asked = given_in.follow_ups.create(
             kind=kind,
             patient_id=call.patient_id if call else visit.patient_id,
             clinic=visit.clinic,
@@ -41,4 +46,6 @@ def act_on_answer(
             asked_at=given_in.made_at,
             via=given_in.via if isinstance(given_in, OwnAnswer) else "",
             details=details,
+            **hold(new_slot, visit) if new_slot else {},
         )
+    announce_answer(visit, kind, given_in, asked)

@@ -19,7 +19,7 @@ from interventions.webhooks.events import restate_request, withdraw_answer
 from interventions.worklists import entry_for
 from scheduling import audit
 from scheduling.contact import opt_out
-from scheduling.models import Appointment, Clinic, EngagementEvent, OptOut, Patient
+from scheduling.models import Appointment, Clinic, EngagementEvent, OpenSlot, OptOut, Patient
 
 RETRY_AFTER = timedelta(hours=2)
 UNDO_WITHIN = timedelta(hours=1)
@@ -35,6 +35,8 @@ class AlreadyRecorded(Exception):
 class Call:
     result: str
     answers: Mapping[Appointment, str] = field(default_factory=dict)
+    # The time chosen for a visit that is to be moved.
+    new_slots: Mapping[Appointment, OpenSlot] = field(default_factory=dict, kw_only=True)
     # The help given for each kind of barrier.
     barriers: Mapping[str, str] = field(default_factory=dict)
     phone: str = ""
@@ -167,7 +169,7 @@ def _record(
     intervention.clinics.add(*about)
     for appointment, kind in call.answers.items():
         intervention.answers.create(appointment=appointment, kind=kind)
-        act_on_answer(appointment, kind, intervention)
+        act_on_answer(appointment, kind, intervention, new_slot=call.new_slots.get(appointment))
     soonest = min(call.answers, key=lambda visit: visit.day, default=None)
     for kind, help in call.barriers.items():
         intervention.barriers.create(kind=kind, help=help)
@@ -226,10 +228,12 @@ def _refuse_repeat(call: Call) -> None:
 
 def _says_the_same(saved: Intervention, call: Call) -> bool:
     opted_out = OptOut.objects.filter(patient=saved.patient_id, known_from=saved.made_at)
+    chosen = saved.follow_ups.exclude(new_start=None).values_list("appointment", "new_slot_id")
     return (
         (saved.result, saved.call_back_at, saved.note)
         == (call.result, call.call_back_at, call.note)
         and {answer.appointment: answer.kind for answer in saved.answers.all()} == call.answers
         and dict(saved.barriers.values_list("kind", "help")) == call.barriers
+        and dict(chosen) == {visit.pk: slot.external_id for visit, slot in call.new_slots.items()}
         and opted_out.exists() == call.do_not_call_again
     )

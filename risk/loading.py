@@ -78,14 +78,14 @@ def load_for_scoring(
 
 
 def load_for_booking(
-    policy: Policy, clinic: int, day: date, patient: int | None, moment: datetime
+    policy: Policy, clinic: int, days: set[date], patient: int | None, moment: datetime
 ) -> History:
-    """What one more visit needs: its patient's past, its day, and the clinic's recent weeks."""
+    """What one more visit needs: its patient's past, its possible days, and recent weeks."""
     today, patients = moment.date(), _with_merged([patient] if patient else [])
     patients = sorted({*patients, *_housemates(patients)})
     # The clinic's own date can be a day ahead of UTC's.
-    days = Q(clinic=clinic, day__in=[today, today + timedelta(days=1), day])
-    history = _load(policy, _bookings(days | Q(patient__in=patients)), patients, days)
+    due = Q(clinic=clinic, day__in=[today, today + timedelta(days=1), *days])
+    history = _load(policy, _bookings(due | Q(patient__in=patients)), patients, due)
     weeks = Q(clinic=clinic, day__gte=today - timedelta(days=RECENT_DAYS + 2), day__lt=today)
     version = Appointment.objects.filter(weeks).aggregate(Count("pk"), Max("stored_at"))
     past = _recent_weeks(policy.key, weeks, *version.values())

@@ -52,6 +52,9 @@ IN_HL7 = message("SIU^S15", "20270310060500", SCH={2: "guarded-visit"}, PID=None
 DIED = {"resourceType": "Patient", "id": "guarded-one", "deceasedBoolean": True}
 LOGIN = {"patient_id": "guarded-one", "event": "portal_login", "occurred_at": "2027-03-01"}
 SLOT = {"patient_id": "guarded-one", "clinic": "North", "start": "2027-04-01"}
+FREE = [{"slot_id": "s1", "start": "2027-04-01 09:00"}]
+OFFER = {"patient_id": "guarded-one", "clinic": "North", "slots": FREE}
+MOVE = {"appointment_id": "guarded-visit", "clinic": "North", "slots": FREE}
 CALL = {"call_id": "c1", "work_item": "<item>", "caller": "Sam", "result": "no_answer"}
 TRIES = [
     reads("/api/v1/appointments/", READ, "guarded-visit"),
@@ -67,6 +70,9 @@ TRIES = [
     reads("/fhir/RiskAssessment", SCORES, "guarded-visit"),
     reads("/fhir/RiskAssessment/<score>", SCORES, "guarded-visit"),
     Try("POST", "/api/v1/scores/what-if/", SCORES, SLOT, tells='"patient_is_known":true'),
+    Try("POST", "/api/v1/scores/better-times/", SCORES, OFFER, tells='"patient_is_known":true'),
+    Try("POST", "/api/v1/scores/better-times/", SCORES, MOVE, tells='"patient_is_known":true'),
+    Try("PUT", "/api/v1/open-slots/", WRITE, {"clinic": "South", "slots": FREE}, '"published":1'),
     Try("POST", "/api/v1/appointments/", WRITE, CANCELLED),
     Try("POST", "/api/v1/appointments/", WRITE, visit("guarded-visit", "p1")),
     Try("POST", "/api/v1/appointments/", WRITE, visit("new", rescheduled_from="guarded-visit")),

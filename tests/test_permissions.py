@@ -84,6 +84,7 @@ TABLE = {
         changelist=get(WITH_PATIENTS),
         change=[get(WITH_PATIENTS, PATIENT), post(WITH_PATIENTS, PATIENT)],
         list=post(WITH_PATIENTS, PATIENT),
+        times=get(WITH_PATIENTS, VISIT),
         undo=post(WITH_PATIENTS, "interventions.intervention"),
     ),
     **own(

@@ -3,7 +3,15 @@
 from django.contrib import admin
 
 from interventions.models import DaySheet, FollowUp, PatientSearch, Rebooking, WorkItem
-from interventions.views import card, day_sheet, follow_ups, patients, rebooking, worklist
+from interventions.views import (
+    card,
+    day_sheet,
+    follow_ups,
+    new_times,
+    patients,
+    rebooking,
+    worklist,
+)
 from scheduling.admin.base import PageAdmin
 
 
@@ -27,6 +35,7 @@ class PatientSearchAdmin(PageAdmin):
         ("<int:pk>/", patients.patient, "change"),
         ("<int:pk>/list/", patients.add, "list"),
         ("calls/<int:pk>/undo/", patients.undo, "undo"),
+        ("visits/<int:pk>/times/", new_times.new_times, "times"),
     ]
 
 

@@ -6,6 +6,7 @@ import polars as pl
 from django.contrib.auth.models import Group, Permission, User
 from django.utils import timezone
 
+from interventions.demo.open_slots import publish_open_slots
 from interventions.models import ClinicRules, Team
 from interventions.roles import ADMINISTRATOR, ANALYST, CALLER, FRONT_DESK, SUPERVISOR
 from interventions.teams import adopt_new_clinics
@@ -36,6 +37,7 @@ def set_up(*, by: str) -> list[tuple[str, str, str]]:
     today = local_date(timezone.now(), ZONE)
     rows = simulate(APPOINTMENTS, CLINICS, 0, today, history_days=HISTORY_DAYS)
     load_simulation(_with_gaps(rows), by=by)
+    publish_open_slots(today, by=by)
     clinics = list(Clinic.objects.all())
     for number, clinic in enumerate(clinics):
         Clinic.objects.filter(pk=clinic.pk).update(phone=f"+1 212 555 01{10 * (number + 1)}")

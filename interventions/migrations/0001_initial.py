@@ -973,6 +973,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "new_slot_id",
+                    models.CharField(blank=True, max_length=200, verbose_name="slot id"),
+                ),
+                ("new_start", models.DateTimeField(null=True, verbose_name="move to")),
+                ("new_provider", models.CharField(blank=True, max_length=200, verbose_name="with")),
+                (
                     "closed_as",
                     models.CharField(
                         blank=True,
@@ -1979,6 +1985,14 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="sent_message_says_where_and_when",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="followup",
+            index=models.Index(
+                condition=models.Q(("new_start__isnull", False)),
+                fields=["new_start"],
+                name="chosen_slots",
             ),
         ),
         migrations.AddConstraint(

@@ -7,6 +7,7 @@ from django.db.models import Count, Exists, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
 from django.db.models.lookups import GreaterThan
 from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.translation import gettext_lazy as _
 
 from interventions.models.calls import Intervention
@@ -83,6 +84,10 @@ class FollowUp(models.Model):
     appointment = models.ForeignKey(
         Appointment, models.CASCADE, null=True, related_name="follow_ups"
     )
+    # The open slot that they chose, copied because the source may withdraw it.
+    new_slot_id = models.CharField(_("slot id"), max_length=200, blank=True)
+    new_start = models.DateTimeField(_("move to"), null=True)
+    new_provider = models.CharField(_("with"), max_length=200, blank=True)
     closed_as = models.CharField(_("closed as"), max_length=10, choices=Closure, blank=True)
     closed_at = models.DateTimeField(_("closed"), null=True)
     # Null if the patient closed it, by changing their mind.
@@ -97,6 +102,11 @@ class FollowUp(models.Model):
 
     class Meta:
         verbose_name = _("follow-up")
+        indexes = [
+            models.Index(
+                fields=["new_start"], condition=Q(new_start__isnull=False), name="chosen_slots"
+            )
+        ]
         constraints = [
             models.CheckConstraint(
                 condition=Q(kind__in=["move", "cancel"], appointment__isnull=False)
@@ -116,6 +126,13 @@ class FollowUp(models.Model):
     @property
     def given_in(self) -> Intervention | OwnAnswer | None:
         return self.intervention or self.own_answer
+
+    @property
+    def new_time(self) -> str:
+        if not (self.appointment and self.new_start):
+            return ""
+        when = date_format(self.appointment.local(self.new_start), "D j M Y, H:i")
+        return " · ".join(filter(None, [_("To %s") % when, self.new_provider]))
 
     @property
     def is_overdue(self) -> bool:

@@ -13,8 +13,9 @@ from django.utils.translation import gettext_lazy as _
 from interventions.calls import Call
 from interventions.cards import Card
 from interventions.models import Answer, Barrier, FollowUp, Intervention
+from interventions.new_times import TIME_IS_GONE
 from scheduling.clock import first_instant
-from scheduling.models import Appointment, EngagementEvent
+from scheduling.models import Appointment, EngagementEvent, OpenSlot
 
 Result = Intervention.Result
 ANSWER_KEYS = {Answer.Kind.CONFIRMED: "C", Answer.Kind.MOVE: "M", Answer.Kind.CANCEL: "X"}
@@ -27,6 +28,7 @@ class Question:
     field: forms.BoundField
     is_listed: bool
     request: FollowUp | None
+    new_time: forms.BoundField
 
     @property
     def choices(self) -> list[tuple[Any, str]]:
@@ -64,7 +66,15 @@ class CallForm(forms.Form):
         # An answer about a visit that dropped out during the call is still worth keeping.
         dropped = [each.appointment for each in card.entry.visits] if card.entry else []
         self.visits = {f"visit_{visit.pk}": visit for visit in [*dropped, *card.upcoming]}
-        for name in self.visits:
+        for name, visit in self.visits.items():
+            self.fields[f"time_{visit.pk}"] = forms.ModelChoiceField(
+                OpenSlot.objects.filter(clinic_code__clinic=visit.clinic_id),
+                required=False,
+                # So that a time picked before the answer changed is ignored.
+                disabled=self.is_bound and self.data.get(name) != Answer.Kind.MOVE,
+                widget=forms.HiddenInput,
+                error_messages={"invalid_choice": TIME_IS_GONE},
+            )
             self.fields[name] = forms.ChoiceField(
                 choices=Answer.Kind, required=False, widget=forms.RadioSelect
             )
@@ -76,7 +86,13 @@ class CallForm(forms.Form):
     def questions(self) -> list[Question]:
         requests = {each.appointment_id: each for each in self.card.follow_ups}
         return [
-            Question(visit, self[f"visit_{visit.pk}"], visit in self.listed, requests.get(visit.pk))
+            Question(
+                visit,
+                self[f"visit_{visit.pk}"],
+                visit in self.listed,
+                requests.get(visit.pk),
+                self[f"time_{visit.pk}"],
+            )
             for visit in sorted(self.card.upcoming, key=lambda visit: visit not in self.listed)
         ]
 
@@ -114,6 +130,7 @@ class CallForm(forms.Form):
         return Call(
             result=given["result"],
             answers={visit: given[name] for name, visit in self.visits.items() if given[name]},
+            new_slots={v: slot for v in self.visits.values() if (slot := given[f"time_{v.pk}"])},
             barriers={kind: given[kind] for kind in Barrier.Kind.values if given[kind]},
             phone="" if self.is_inbound else self.chosen_phone(),
             call_back_at=given["call_back_at"] if given["result"] == Result.CALL_BACK else None,

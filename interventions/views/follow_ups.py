@@ -77,7 +77,7 @@ def sheet(request: HttpRequest, form: str) -> HttpResponse:
             *sheets.patient_cells(each.patient),
             sheets.visit_cell(each.appointment) if each.appointment else each.clinic,
             local_date(each.asked_at, each.clinic.timezone),
-            each.note,
+            ". ".join(filter(None, [each.new_time, each.note])),
         ]
         for each in shown
     ]

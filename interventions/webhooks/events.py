@@ -47,14 +47,17 @@ def announce_list(run: Run, event: Event, changed: list[int] | None = None) -> N
             enqueue(endpoint, event, data)
 
 
-def announce_answer(visit: Appointment, kind: str, given_in: Model) -> None:
+def announce_answer(
+    visit: Appointment, kind: str, given_in: Model, request: FollowUp | None = None
+) -> None:
     """`kind` is an `Answer.Kind`. Call it in the transaction that records the answer."""
     if visit.status != Status.BOOKED:
         return
     event, wait = ANSWERS[kind]
     covers_it = Q(source=visit.source_id) & (Q(clinics=None) | Q(clinics=visit.clinic_id))
+    data = _about(visit) | _new_slot(visit, request)
     for endpoint in _listening(event, covers_it):
-        enqueue(endpoint, event, _about(visit), wait, appointment=visit, given_in=key_of(given_in))
+        enqueue(endpoint, event, data, wait, appointment=visit, given_in=key_of(given_in))
 
 
 def withdraw_answer(visit: Appointment, given_in: Model) -> None:
@@ -76,7 +79,7 @@ def restate_request(request: FollowUp, *, stands: bool) -> None:
     if not (request.appointment and request.given_in):
         return
     if stands:
-        announce_answer(request.appointment, request.kind, request.given_in)
+        announce_answer(request.appointment, request.kind, request.given_in, request)
     else:
         withdraw_answer(request.appointment, request.given_in)
 
@@ -92,3 +95,10 @@ def _about(visit: Appointment) -> dict[str, Any]:
         "patient_id": visit.patient.external_id if visit.patient.has_own_id else None,
         "start": (visit.local(visit.start) if visit.start else visit.day).isoformat(),
     }
+
+
+def _new_slot(visit: Appointment, request: FollowUp | None) -> dict[str, Any]:
+    if not (request and request.new_start):
+        return {}
+    slot = {"slot_id": request.new_slot_id, "start": visit.local(request.new_start).isoformat()}
+    return {"new_slot": slot | {"provider": request.new_provider or None}}

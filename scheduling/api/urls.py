@@ -1,7 +1,7 @@
 from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 
-from scheduling.api import about, appointments, events, patients
+from scheduling.api import about, appointments, events, open_slots, patients
 
 
 class PartnersId(StringConverter):
@@ -19,6 +19,7 @@ urlpatterns = [
     path("patients/<id:patient_id>/", patients.OnePatient.as_view()),
     path("merges/", patients.Merges.as_view()),
     path("events/", events.Events.as_view()),
+    path("open-slots/", open_slots.OpenSlots.as_view()),
     path("key/", about.OwnKey.as_view()),
     path("schema/", about.Schema.as_view(), name="schema"),
     path("docs/", about.Docs.as_view(), name="api_docs"),

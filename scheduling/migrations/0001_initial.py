@@ -538,6 +538,39 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="ClinicCode",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("code", models.CharField(blank=True, max_length=200, verbose_name="code")),
+                (
+                    "clinic",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="codes",
+                        to="scheduling.clinic",
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="scheduling.source",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "source code",
+                "ordering": ["code"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="DiaryChange",
             fields=[
                 (
@@ -1072,39 +1105,6 @@ class Migration(migrations.Migration):
                 to="scheduling.source",
             ),
         ),
-        migrations.CreateModel(
-            name="ClinicCode",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("code", models.CharField(blank=True, max_length=200, verbose_name="code")),
-                (
-                    "clinic",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="codes",
-                        to="scheduling.clinic",
-                    ),
-                ),
-                (
-                    "source",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="scheduling.source",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "source code",
-                "ordering": ["code"],
-                "abstract": False,
-            },
-        ),
         migrations.AddField(
             model_name="appointment",
             name="source",
@@ -1608,6 +1608,48 @@ class Migration(migrations.Migration):
                             _connector="OR",
                         ),
                         name="disappearance_is_known_before_it_is_superseded",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="OpenSlot",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("external_id", models.CharField(max_length=200, verbose_name="slot id")),
+                ("day", models.DateField(verbose_name="day")),
+                ("start", models.DateTimeField(verbose_name="start")),
+                (
+                    "duration_minutes",
+                    models.PositiveSmallIntegerField(null=True, verbose_name="minutes"),
+                ),
+                ("provider", models.CharField(blank=True, max_length=200, verbose_name="provider")),
+                (
+                    "visit_type",
+                    models.CharField(blank=True, max_length=200, verbose_name="visit type"),
+                ),
+                ("published_at", models.DateTimeField(verbose_name="published")),
+                (
+                    "clinic_code",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="scheduling.cliniccode",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "open slot",
+                "default_permissions": [],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("clinic_code", "external_id"), name="slot_is_published_once"
                     )
                 ],
             },

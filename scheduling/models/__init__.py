@@ -8,6 +8,7 @@ from scheduling.models.disappearances import Disappearance
 from scheduling.models.engagement import EngagementEvent
 from scheduling.models.folders import FolderFile, WatchedFolder
 from scheduling.models.jobs import Job
+from scheduling.models.open_slots import OpenSlot
 from scheduling.models.patients import OptOut, Patient, PatientMerge, PatientRevision, SearchKey
 from scheduling.models.profiles import ImportProfile
 from scheduling.models.rejections import HeldRow, Rejection
@@ -31,6 +32,7 @@ __all__ = [
     "HeldRow",
     "ImportProfile",
     "Job",
+    "OpenSlot",
     "OptOut",
     "Outcome",
     "Patient",
