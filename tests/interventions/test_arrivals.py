@@ -246,13 +246,14 @@ class TestTiming:
         assert listed(run) == ["p2"]
 
     @with_threads
-    def test_overlapping_workers_and_a_rerun_decide_each_visit_once(self):
-        run = morning("p1", outreach_capacity=2)
+    def test_overlapping_workers_and_a_rerun_decide_each_visit_once(self, monkeypatch):
+        run, all_scored, revise = morning(), threading.Barrier(3), arrivals.revise
+        monkeypatch.setattr(arrivals, "revise", lambda *a: (all_scored.wait(60), revise(*a)))
         send(visit("p2", "p2"), visit("p3", "p3"))
         failures = []
         together(*[lambda: failures.append(route_arrivals())] * 2, night)
         assert (failures, listed(run)) == ([0, 0], ["p3", "p2"])
-        assert Score.objects.count() == Decision.objects.count() == 3
+        assert Score.objects.count() == Decision.objects.count() == 2
 
     @with_threads
     def test_with_no_workers_a_burst_is_routed_once_on_another_thread(self, settings, monkeypatch):
