@@ -8,8 +8,8 @@ from interventions.models.channels import Medium
 # So that there is something to see at whatever hour the demo is started.
 HARDLY_QUIET = {"quiet_from": time(3), "quiet_until": time(3, 1)}
 SPANISH = {
-    "text": "Hola {given_name}, le recordamos su cita en {clinic}: {when}. Confirme o cambie: {link}",
-    "neutral_text": "Hola {given_name}, le recordamos su cita: {when}. Confirme o cambie: {link}",
+    "text": "Hola {given_name}, le recordamos su cita en {clinic}: {when}. Más datos: {link}",
+    "neutral_text": "Hola {given_name}, le recordamos su cita: {when}. Más datos: {link}",
     "cost_line": "Una cita perdida cuesta al servicio unos {cost}.",
     "reply_line": "Responda 1 para confirmar, 2 para cancelar o STOP para darse de baja.",
     "subject": "Su cita: {day}",

@@ -17,7 +17,7 @@ STANDARD_LINES = {
     "unsubscribe_line": _("To stop these e-mails: {unsubscribe}"),
 }
 LONGEST_VALUE = 200
-SPACED_BLANK = re.compile(f"( ?){BLANK.pattern}")
+SPACED_BLANK = re.compile(rf"( ?){BLANK.pattern}(?=(\.?))")
 # Line breaks and other controls, and the marks that reverse the text after them.
 UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
@@ -72,7 +72,8 @@ def _fill(wording: str, blanks: Mapping[str, str]) -> str:
 
     def filled(found: re.Match) -> str:
         value = _one_line(blanks.get(found[2], ""))
-        return found[1] + value if value else ""
+        # So that “2 p.m.” can end a sentence.
+        return found[1] + value.removesuffix(found[3]) if value else ""
 
     return SPACED_BLANK.sub(filled, wording)
 
