@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint requirements
+.PHONY: demo install test lint requirements translations
 
 demo: install
 	$(BIN)/python manage.py demo $(if $(PORT),--port $(PORT))
@@ -22,6 +22,11 @@ lint: .venv/installed-dev
 requirements:
 	uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -q -o requirements/base.txt $(ARGS)
 	uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -q -o requirements/dev.txt --extra dev -c requirements/base.txt $(ARGS)
+
+# Needs gettext. Add ARGS="--locale pl" to start another language for the patients' pages.
+translations:
+	cd interventions/self_service && ../../$(BIN)/django-admin makemessages --no-location --no-obsolete $(or $(ARGS),--all)
+	cd interventions/self_service && ../../$(BIN)/django-admin compilemessages
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Showup needs Python 3.11 or later. Try: make PYTHON=python3.12")'

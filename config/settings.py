@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "scheduling",
     "risk",
     "interventions",
+    "interventions.self_service",
     "accounts",
 ]
 MIDDLEWARE = [

@@ -18,6 +18,7 @@ MENU = [
             (_("Find a patient"), "search", "interventions.patientsearch"),
             (_("Follow-ups"), "task_alt", "interventions.followup"),
             (_("To rebook"), "event_repeat", "interventions.rebooking"),
+            (_("Waitlist"), "hourglass_top", "interventions.waitlistentry"),
         ],
     ),
     (

@@ -18,5 +18,6 @@ urlpatterns = [
     path("fhir/", include("scheduling.fhir.urls")),
     path("fhir", Anything.as_view()),
     path("", include("interventions.messages.urls")),
+    path("v/", include("interventions.self_service.urls")),
     path("hl7/", Messages.as_view()),
 ]

@@ -12,6 +12,7 @@ ROUND_SECONDS = 45
 routing = Chore("interventions.tasks.route_changes")
 webhooks = Chore("interventions.tasks.send_webhooks")
 messages = Chore("interventions.tasks.message_patients")
+refilling = Chore("interventions.tasks.refill_slots")
 
 
 def connect() -> None:
@@ -20,3 +21,5 @@ def connect() -> None:
     request_started.connect(webhooks.keep_going)
     request_started.connect(sweeping.keep_going)
     request_started.connect(messages.keep_going)
+    delivery_ended.connect(refilling.nudge)
+    request_started.connect(refilling.keep_going)

@@ -26,6 +26,7 @@ def _may(actions: str, *models: str) -> set[str]:
 _WITH_PATIENTS = (
     _may("view", "patientsearch", "rebooking")
     | _may("view change", "followup")
+    | _may("view add change", "waitlistentry")
     | _may("add", "intervention", "listchange")
 )
 _CALLER = _WITH_PATIENTS | _may("view change", "workitem")

@@ -10,6 +10,7 @@ from interventions.monitoring import monitor
 from interventions.nightly import run_night
 from interventions.setup.jobs import train_model
 from interventions.teams import adopt_new_clinics
+from interventions.waitlist.refilling import refill
 from interventions.webhooks.sending import send_due
 from scheduling.folders.collecting import collect_files
 from scheduling.held_rows import replay_what_is_left
@@ -26,6 +27,7 @@ def tick() -> None:
     take_in_feeds.delay_on_commit()
     delete_abandoned_uploads()
     route_changes.delay_on_commit()
+    refill_slots.delay_on_commit()
     send_webhooks.delay_on_commit()
     message_patients.delay_on_commit()
     now = timezone.now()
@@ -75,3 +77,8 @@ def take_in_feeds() -> None:
 @shared_task(time_limit=4 * MINUTE, expires=MINUTE)
 def message_patients() -> None:
     send_messages()
+
+
+@shared_task(time_limit=5 * MINUTE, expires=5 * MINUTE)
+def refill_slots() -> None:
+    refill()

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 KINDS = {
     "reminder": "interventions.messages.reminders.Reminder",
     "extra_reminder": "interventions.messages.reminders.ExtraReminder",
+    "offer": "interventions.waitlist.messages.SlotOffered",
+    "offer_gone": "interventions.waitlist.messages.SlotGone",
+    "offer_booked": "interventions.waitlist.messages.SlotBooked",
 }
 
 

@@ -20,6 +20,7 @@ from interventions.models.replies import Reply
 from interventions.models.self_service import OwnAnswer, PatientLink
 from interventions.models.tallies import Tally, Watermark
 from interventions.models.teams import ClinicRules, ReminderRules, Team
+from interventions.models.waitlist import FreedSlot, Offer, WaitlistEntry
 from interventions.models.webhooks import WebhookAttempt, WebhookDelivery, WebhookEndpoint
 
 __all__ = [
@@ -34,6 +35,7 @@ __all__ = [
     "DiaryWhatIf",
     "ExpectedAttendance",
     "FollowUp",
+    "FreedSlot",
     "GettingStarted",
     "Intervention",
     "ListChange",
@@ -41,6 +43,7 @@ __all__ = [
     "MessageTemplate",
     "MessageVisit",
     "MonthlyReport",
+    "Offer",
     "OwnAnswer",
     "PatientLink",
     "PatientSearch",
@@ -52,6 +55,7 @@ __all__ = [
     "StoredTrackRecord",
     "Tally",
     "Team",
+    "WaitlistEntry",
     "Watermark",
     "WebhookAttempt",
     "WebhookDelivery",

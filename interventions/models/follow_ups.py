@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from interventions.models.calls import Intervention
 from interventions.models.self_service import OwnAnswer, Via
+from interventions.models.waitlist import Offer
 from scheduling.models import Appointment, Batch, Clinic, Patient
 from scheduling.statuses import Status
 
@@ -42,13 +43,16 @@ class FollowUpQuerySet(models.QuerySet["FollowUp"]):
         feeds = Batch.objects.feeds().filter(kind=Batch.Kind.APPOINTMENTS)
         later_feed = feeds.filter(
             GreaterThan(Coalesce("extracted_at", "started_at"), OuterRef("closed_at") + FEED_LAG),
-            source=OuterRef("appointment__source"),
+            source=Coalesce(
+                OuterRef("appointment__source"), OuterRef("offer__slot__appointment__source")
+            ),
         )
         still_ahead = Q(appointment__day__gte=timezone.localdate() - timedelta(days=1))
-        not_entered = Q(Exists(later_feed), still_ahead, closed_as=FollowUp.Closure.DONE)
+        not_entered = Q(Exists(later_feed), closed_as=FollowUp.Closure.DONE)
         return self.filter(
             Q(appointment=None, closed_at=None)
-            | Q(Q(closed_at=None) | not_entered, appointment__status=Status.BOOKED)
+            | Q(Q(closed_at=None) | (not_entered & still_ahead), appointment__status=Status.BOOKED)
+            | Q(not_entered, kind=FollowUp.Kind.BOOK, offer__state=Offer.State.ACCEPTED)
         )
 
 
@@ -65,6 +69,8 @@ class FollowUp(models.Model):
         ACCESS = "access", _("Help with access")
         RING = "ring", _("Ring the patient")
         REPLY = "reply", _("Read their text")
+        OFFER = "offer", _("Ring to offer a freed slot")
+        BOOK = "book", _("Book the freed slot")
 
     class Closure(models.TextChoices):
         DONE = "done", _("Done")
@@ -76,6 +82,7 @@ class FollowUp(models.Model):
         Intervention, models.CASCADE, null=True, related_name="follow_ups"
     )
     own_answer = models.ForeignKey(OwnAnswer, models.CASCADE, null=True, related_name="follow_ups")
+    offer = models.ForeignKey(Offer, models.CASCADE, null=True, related_name="follow_ups")
     via = models.CharField(_("from"), max_length=10, choices=Via, blank=True)
     details = models.TextField(_("details"), blank=True)
     kind = models.CharField(_("to do"), max_length=20, choices=Kind)

@@ -19,12 +19,13 @@ class Event(models.TextChoices):
     CANCEL = "appointment.cancellation_requested", _("Cancellation requested")
     MOVE = "appointment.move_requested", _("Move requested")
     WITHDRAWN = "appointment.answer_withdrawn", _("Answer withdrawn")
+    OFFER_ACCEPTED = "waitlist.offer_accepted", _("Waitlist offer accepted")
     TEST = "endpoint.test", _("Test")
 
 
 ANSWERS = [Event.CONFIRMED, Event.CANCEL, Event.MOVE]
 # A withdrawal follows the answer that it takes back, and a test is asked for.
-OPTIONAL_EVENTS = [Event.LIST_READY, Event.LIST_CHANGED, *ANSWERS]
+OPTIONAL_EVENTS = [Event.LIST_READY, Event.LIST_CHANGED, *ANSWERS, Event.OFFER_ACCEPTED]
 
 
 def new_secret() -> str:

@@ -6,33 +6,29 @@ from hashlib import sha256
 
 from django.conf import settings
 from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import get_random_string
 
-from interventions.models import PatientLink
+from interventions.models import Offer, PatientLink
 from scheduling.clock import first_instant
 from scheduling.models import Appointment, Patient
 
 # 95 bits, in letters and digits, which any phone shows as one link.
 SECRET_LENGTH = 16
-PREFIX = "v/"
-
-
-def link_for(patient: Patient, visits: Collection[Appointment]) -> str:
-    """A new address each time. It works until the day of the last visit ends."""
-    return new_link(patient, visits, max(map(end_of_day, visits)))[1]
 
 
 @transaction.atomic
-def new_link(
-    patient: Patient, visits: Collection[Appointment], expires_at: datetime
-) -> tuple[PatientLink, str]:
-    secret = get_random_string(SECRET_LENGTH)
-    link = PatientLink.objects.create(
-        digest=_digest(secret), patient=patient, expires_at=expires_at
-    )
+def link_for(patient: Patient, visits: Collection[Appointment]) -> str:
+    """A new address each time. It works until the day of the last visit ends."""
+    link, address = _new(patient, max(map(_end_of_day, visits)))
     link.visits.add(*visits)
-    return link, f"{settings.PUBLIC_URL}/{PREFIX}{secret}"
+    return address
+
+
+def link_to_offer(offer: Offer) -> str:
+    """It outlasts the offer, to say what became of it."""
+    return _new(offer.entry.patient, _end_of_day(offer.visit), offer)[1]
 
 
 def find_link(secret: str) -> PatientLink | None:
@@ -40,7 +36,17 @@ def find_link(secret: str) -> PatientLink | None:
     return live.select_related("patient").filter(digest=_digest(secret)).first()
 
 
-def end_of_day(visit: Appointment) -> datetime:
+def _new(
+    patient: Patient, expires_at: datetime, offer: Offer | None = None
+) -> tuple[PatientLink, str]:
+    secret = get_random_string(SECRET_LENGTH)
+    link = PatientLink.objects.create(
+        digest=_digest(secret), patient=patient, offer=offer, expires_at=expires_at
+    )
+    return link, settings.PUBLIC_URL + reverse("own:page", args=[secret])
+
+
+def _end_of_day(visit: Appointment) -> datetime:
     return first_instant(visit.day + timedelta(days=1), visit.clinic.timezone)
 
 

@@ -54,6 +54,13 @@ def announce_answer(
     if visit.status != Status.BOOKED:
         return
     event, wait = ANSWERS[kind]
+    announce(event, visit, _about(visit), given_in, wait)
+
+
+def announce(
+    event: Event, visit: Appointment, data: dict[str, Any], given_in: Model, wait: timedelta
+) -> None:
+    """Tells the visit's own source, in a way that `withdraw_answer` can take back."""
     covers_it = Q(source=visit.source_id) & (Q(clinics=None) | Q(clinics=visit.clinic_id))
     data = _about(visit) | _new_slot(visit, request)
     for endpoint in _listening(event, covers_it):

@@ -1,0 +1,1 @@
+"""Gives freed slots to patients who are waiting. Start at `refilling.py`."""
