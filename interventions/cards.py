@@ -19,6 +19,7 @@ from interventions.models import (
     ListChange,
     Message,
     Team,
+    WaitlistEntry,
     WorkItem,
 )
 from interventions.phones import Number, numbers_of
@@ -144,6 +145,11 @@ class Card:
     def messages(self) -> list[Message]:
         theirs = Message.objects.visible_to(self.user).filter(patient__in=self.records)
         return list(theirs.order_by("-pk").prefetch_related("replies")[:RECENT_MESSAGES])
+
+    @cached_property
+    def waitlist(self) -> list[WaitlistEntry]:
+        waiting = WaitlistEntry.objects.visible_to(self.user).waiting()
+        return list(waiting.filter(patient__in=self.records).select_related("clinic"))
 
     @cached_property
     def list_changes(self) -> list[ListChange]:

@@ -4,6 +4,7 @@ from django.contrib.auth.models import AbstractBaseUser
 from django.db import transaction
 from django.utils import timezone
 
+from interventions import chores
 from interventions.models import FollowUp
 from interventions.webhooks.events import restate_request
 from scheduling import audit
@@ -32,6 +33,8 @@ def _set(follow_up: FollowUp, by: AbstractBaseUser, **values: object) -> None:
     FollowUp.objects.filter(pk=follow_up.pk).update(**values)
     if (follow_up.closed_as == DROPPED) != (values["closed_as"] == DROPPED):
         restate_request(follow_up, stands=values["closed_as"] != DROPPED)
+    if follow_up.offer_id:
+        chores.refilling.nudge()
     audit.record(
         audit.Action.CHANGED,
         "Follow-up",

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from interventions.api import attendance, calls, worklists
+from interventions.api import attendance, calls, waitlist, worklists
 
 urlpatterns = [
     path("worklists/", worklists.Worklists.as_view()),
@@ -9,4 +9,7 @@ urlpatterns = [
     path("work-items/<int:item>/release/", calls.Release.as_view()),
     path("interventions/", calls.Interventions.as_view()),
     path("expected-attendance/", attendance.ExpectedAttendance.as_view()),
+    path("waitlist/", waitlist.Entries.as_view()),
+    path("waitlist/<int:id>/", waitlist.OneEntry.as_view()),
+    path("waitlist/<int:id>/remove/", waitlist.Remove.as_view()),
 ]

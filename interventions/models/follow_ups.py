@@ -97,7 +97,7 @@ class FollowUp(models.Model):
     new_provider = models.CharField(_("with"), max_length=200, blank=True)
     closed_as = models.CharField(_("closed as"), max_length=10, choices=Closure, blank=True)
     closed_at = models.DateTimeField(_("closed"), null=True)
-    # Null if the patient closed it, by changing their mind.
+    # Null if no member of staff did, as when the patient changes their mind.
     closed_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
@@ -140,6 +140,13 @@ class FollowUp(models.Model):
             return ""
         when = date_format(self.appointment.local(self.new_start), "D j M Y, H:i")
         return " · ".join(filter(None, [_("To %s") % when, self.new_provider]))
+
+    @property
+    def can_reopen(self) -> bool:
+        """Not once the waitlist has moved on from it."""
+        if self.offer is None or self.kind == self.Kind.RING:
+            return True
+        return self.kind == self.Kind.BOOK and self.offer.state == Offer.State.ACCEPTED
 
     @property
     def is_overdue(self) -> bool:

@@ -12,6 +12,7 @@ from interventions.reports.dashboard import dashboard_figures
 from interventions.reports.forms import DashboardForm, MonthForm, ScopeForm
 from interventions.reports.periods import year_before
 from interventions.reports.tallies import StillCounting, tallies_for
+from interventions.waitlist.figures import refill_figures
 from risk.models import PolicyChoice
 from scheduling import audit
 from scheduling.admin.base import actor, admin_page
@@ -40,6 +41,7 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         **dashboard_figures(tallies, clinics, period),
         today=status.calls_today(clinics),
         follow_ups=status.open_follow_ups(clinics),
+        refills=refill_figures(clinics, period.first, period.last),
         nights=status.last_nights(form.visible_teams.filter(rules__clinic__in=clinics).distinct()),
         feeds=status.feeds(clinics),
         alerts=status.alerts_for(request.user),

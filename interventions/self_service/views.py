@@ -16,7 +16,7 @@ from interventions.self_service.showing import Visit
 
 
 def about_a_visit(view: Callable[[Opened, Visit], HttpResponse]) -> Callable[..., HttpResponse]:
-    """The address names one slot, so an answer from a page left open never reaches its successor."""
+    """The address names one slot, so a page left open never answers for its successor."""
 
     @by_link
     @wraps(view)

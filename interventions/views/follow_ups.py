@@ -24,7 +24,10 @@ from interventions.views.pages import (
 from scheduling.clock import local_date
 
 CLOSED_SHOWN_FOR = timedelta(days=7)
-RELATED = ("patient", "intervention__made_by", "appointment__clinic", "clinic")
+RELATED = (
+    *("patient", "intervention__made_by", "appointment__clinic", "clinic"),
+    "offer__slot__appointment__clinic",
+)
 
 
 def to_do(request: HttpRequest) -> HttpResponse:
@@ -59,6 +62,8 @@ def change(request: HttpRequest, pk: int) -> HttpResponse:
         else:
             text = _("This had closed already for %(patient)s: %(task)s. Check their latest call.")
             messages.warning(request, text % said)
+    elif state == "open" and not follow_up.can_reopen:
+        messages.warning(request, _("That offer has ended, so this stays closed."))
     elif state == "open":
         follow_ups.reopen(follow_up, by=staff_member(request))
         messages.success(request, _("Open again for %(patient)s: %(task)s.") % said)
@@ -75,11 +80,12 @@ def sheet(request: HttpRequest, form: str) -> HttpResponse:
         [
             each,
             *sheets.patient_cells(each.patient),
-            sheets.visit_cell(each.appointment) if each.appointment else each.clinic,
+            sheets.visit_cell(visit) if visit else each.clinic,
             local_date(each.asked_at, each.clinic.timezone),
             ". ".join(filter(None, [each.new_time, each.note])),
         ]
         for each in shown
+        for visit in [each.offer.visit if each.offer else each.appointment]
     ]
     columns = [_("To do"), *sheets.patient_columns(), _("Visit"), _("Since"), _("Note")]
     patients = [each.patient_id for each in shown]

@@ -24,9 +24,7 @@ State = WaitlistEntry.State
 
 
 class AlreadyWaiting(ValidationError):
-    def __init__(self, entry: WaitlistEntry) -> None:
-        super().__init__(_("They are already waiting for this kind of visit at this clinic."))
-        self.entry = entry
+    pass
 
 
 @transaction.atomic
@@ -40,8 +38,8 @@ def save_entry(entry: WaitlistEntry, *, by: str) -> None:
         _fill_in(entry)
     _check(entry)
     same = waiting.filter(clinic=entry.clinic, visit_type=entry.visit_type)
-    if other := same.exclude(pk=entry.pk).first():
-        raise AlreadyWaiting(other)
+    if same.exclude(pk=entry.pk).exists():
+        raise AlreadyWaiting(_("They are already waiting for this kind of visit at this clinic."))
     entry.save()
     _log(entry, audit.Action.ADDED if is_new else audit.Action.CHANGED, by)
     chores.refilling.nudge()

@@ -39,7 +39,7 @@ class SlotOffered(AboutAnOffer):
     wording = {
         "subject": "An appointment has come free",
         "text": "{clinic}: a time has come free on {when}. To ask for it, go to {link} by {until}.",
-        "neutral_text": "An appointment has come free on {when}. To ask for it, go to {link} by {until}.",
+        "neutral_text": "A time has come free on {when}. To ask for it, go to {link} by {until}.",
     }
 
 

@@ -25,6 +25,8 @@ class Scope(models.TextChoices):
     READ_SCORES = "scores:read", _("Read scores")
     READ_WORKLISTS = "worklists:read", _("Read worklists")
     WRITE_CALLS = "interventions:write", _("Record calls")
+    READ_WAITLIST = "waitlist:read", _("Read the waitlist")
+    WRITE_WAITLIST = "waitlist:write", _("Change the waitlist")
 
 
 def usual_scopes() -> list[str]:

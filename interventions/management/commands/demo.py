@@ -15,6 +15,7 @@ from django.core.management.base import CommandError, CommandParser
 from interventions.demo.nights import first_night, live_past_nights
 from interventions.demo.reminders import preview_reminders
 from interventions.demo.system import set_up
+from interventions.demo.waitlist import set_up_waitlist
 from scheduling.api_keys import issue_key
 from scheduling.console import ShowupCommand, whole_number
 from scheduling.models import Source
@@ -56,7 +57,10 @@ class Command(ShowupCommand):
         self.stdout.write(f"\nShowup is at http://{HOST}:{port}/admin/ with simulated data.\n\n")
         for role, username, password in logins:
             self.stdout.write(f"  {role:<13}  {username:<10}  {password}")
-        self.stdout.write(f"\n  {'API key':<13}  {token}\n\nPress Ctrl-C to stop.")
+        self.stdout.write(f"\n  {'API key':<13}  {token}\n\nWhat a patient's link opens:\n\n")
+        for shows, link in set_up_waitlist().items():
+            self.stdout.write(f"  {shows:<13}  {link}")
+        self.stdout.write("\nPress Ctrl-C to stop.")
         self.stdout.flush()
         server = f"gunicorn config.wsgi --bind {HOST}:{port} --threads 4 --log-level warning"
         run_instead(["-m", *server.split()], os.environ)
@@ -75,6 +79,7 @@ class Command(ShowupCommand):
         }
         environment |= {INSIDE: str(folder), "DATA_DIR": str(folder), "TIME_ZONE": ZONE}
         environment |= {
+            "PUBLIC_URL": f"http://{HOST}:{port}",
             "PYTHONPATH": str(settings.BASE_DIR),
             "DJANGO_SETTINGS_MODULE": "config.settings",
         }
