@@ -9,7 +9,7 @@ from django.forms import model_to_dict
 from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
-from interventions.models import Intervention, WorkItem
+from interventions.models import Intervention, WaitlistEntry, WorkItem
 from interventions.worklists import entry_for
 from risk.models import Score
 from scheduling.models import Appointment, EngagementEvent, OptOut, Patient
@@ -20,7 +20,7 @@ from tests.messages import bundle, message, resource
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
 WRITE, READ, SCORES = Scope.WRITE_RECORDS, Scope.READ_RECORDS, Scope.READ_SCORES
-LISTS, CALLS = Scope.READ_WORKLISTS, Scope.WRITE_CALLS
+LISTS, CALLS, WAIT = Scope.READ_WORKLISTS, Scope.WRITE_CALLS, Scope.WRITE_WAITLIST
 
 
 @dataclass(frozen=True)
@@ -84,6 +84,12 @@ TRIES = [
     Try("POST", "/api/v1/work-items/<item>/claim/", CALLS, {"caller": "Sam"}),
     Try("POST", "/api/v1/work-items/<held>/release/", CALLS, {"caller": "Pat"}),
     Try("POST", "/api/v1/interventions/", CALLS, CALL),
+    reads("/api/v1/waitlist/", Scope.READ_WAITLIST, "guarded-one"),
+    reads("/api/v1/waitlist/<entry>/", Scope.READ_WAITLIST, "guarded-one"),
+    Try("POST", "/api/v1/waitlist/", WAIT, {"patient_id": "guarded-two", "clinic": "South"}),
+    Try("POST", "/api/v1/waitlist/", WAIT, {"patient_id": "guarded-two", "clinic": "North"}),
+    Try("POST", "/api/v1/waitlist/<entry>/", WAIT, {"priority": "urgent"}),
+    Try("POST", "/api/v1/waitlist/<entry>/remove/", WAIT, {}),
     Try("POST", "/fhir", WRITE, DIED),
     Try("POST", "/fhir/", WRITE, bundle(IN_FHIR, type="transaction")),
     Try("POST", "/fhir/$process-message", WRITE, bundle(IN_FHIR, type="message")),
@@ -118,7 +124,14 @@ def ids():
     item, held = (patient(id).work_items.get().pk for id in ("guarded-one", "guarded-two"))
     Partner().send(f"work-items/{held}/claim", {"caller": "Pat"})
     score = Score.objects.get(appointment=appointment("guarded-visit"))
-    return {"team": team().pk, "item": item, "held": held, "score": score.pk}
+    waiting = Partner().send("waitlist", {"patient_id": "guarded-one", "clinic": "South"}).json()
+    return {
+        "entry": waiting["waitlist_id"],
+        "team": team().pk,
+        "item": item,
+        "held": held,
+        "score": score.pk,
+    }
 
 
 def guarded_data():
@@ -127,7 +140,7 @@ def guarded_data():
         for id in ("guarded-one", "guarded-two")
         for record in Patient.objects.get(external_id=id, source__name="pas").records()
     ]
-    tables = (Appointment, EngagementEvent, Intervention, OptOut, WorkItem)
+    tables = (Appointment, EngagementEvent, Intervention, OptOut, WaitlistEntry, WorkItem)
     items = WorkItem.objects.filter(patient__in=people)
     return [
         [model_to_dict(record) | {"survivor": record.survivor_id} for record in people],
@@ -154,7 +167,7 @@ def test_a_key_reaches_only_its_own_source_and_clinics(ids):
 
 def test_each_route_takes_a_live_key_with_its_scope(client):
     client.force_login(staff("admin", "Administrator"))
-    ids = dict.fromkeys(["team", "item", "held", "score"], 1)
+    ids = dict.fromkeys(["team", "item", "held", "score", "entry"], 1)
     expired, revoked = Partner(expires_at=timezone.now()), Partner(revoked_at=timezone.now())
     without = {scope: Partner(scopes=list({*Scope.values} - {scope})) for scope in Scope}
     for one in TRIES:

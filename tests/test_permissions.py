@@ -15,11 +15,22 @@ from interventions import roles
 from interventions.calls import Call, record_call
 from interventions.claims import claim
 from interventions.messages.outbox import queue_message
-from interventions.models import WorkItem
+from interventions.models import FreedSlot, WorkItem
+from interventions.waitlist import offers
 from scheduling.api_keys import issue_key
 from scheduling.models import Source
 from tests.carriers import channel
-from tests.clinic import appointment, command, past_visits, patient, rolled_back, send, staff, visit
+from tests.clinic import (
+    TODAY,
+    appointment,
+    command,
+    past_visits,
+    patient,
+    rolled_back,
+    send,
+    staff,
+    visit,
+)
 
 ROLES = {
     "caller": roles.CALLER,
@@ -68,6 +79,7 @@ ITEM, TEAM, FOLLOW_UP = "interventions.workitem", "interventions.team", "interve
 CLINIC, PATIENT, VISIT = "scheduling.clinic", "scheduling.patient", "scheduling.appointment"
 UPLOAD = "00000000-0000-0000-0000-000000000000"
 WEBHOOK = "interventions.webhookendpoint"
+ENTRY = "interventions.waitlistentry"
 TABLE = {
     **own(
         ITEM,
@@ -104,6 +116,15 @@ TABLE = {
         changelist=get(DESK),
         sheet=get(DESK, CLINIC, "csv"),
         mark=post(DESK, VISIT),
+    ),
+    **own(
+        ENTRY,
+        changelist=get(WITH_PATIENTS),
+        freed=get(WITH_PATIENTS),
+        join=[get(WITH_PATIENTS, PATIENT), post(WITH_PATIENTS, PATIENT)],
+        change=[get(WITH_PATIENTS, ENTRY), post(WITH_PATIENTS, ENTRY)],
+        remove=post(WITH_PATIENTS, ENTRY),
+        answer=post(WITH_PATIENTS, "interventions.offer"),
     ),
     **own("interventions.dashboard", changelist=get(READERS)),
     **own("interventions.monthlyreport", changelist=get(READERS), csv=get(READERS)),
@@ -264,6 +285,11 @@ def clinic_at_work(clinic, name):
     claim(item, by=caller)
     answers = {appointment(name): "cancel"}
     record_call(item, Call("reached", answers), by=caller)
+    slot = FreedSlot.objects.create(appointment=appointment(name))
+    entry = item.patient.waitlist_entries.create(
+        clinic=slot.appointment.clinic, waiting_since=TODAY
+    )
+    offers.make(slot, entry)
     return {label: pk for label, pk in newest_rows().items() if pk != before[label]}
 
 

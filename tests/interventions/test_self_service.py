@@ -177,7 +177,9 @@ def test_wishes_and_requests_for_help_reach_staff_as_text(phone):
     too_long = phone.taps("move", note="x" * 301)
     assert (too_long.status_code, "x" * 301 in too_long.text) == (400, True)
     for _ in range(2):
-        assert "Getting there" in phone.taps("help", kinds=["transport", "ring"], note="No bus").text
+        assert (
+            "Getting there" in phone.taps("help", kinds=["transport", "ring"], note="No bus").text
+        )
     phone.taps("move", note="<b>Fridays</b>")
     assert to_do() == [("move", "p1"), ("ring", "p1"), ("transport", "p1")]
 

@@ -66,10 +66,16 @@ def test_when_a_slot_is_free(clock):
         "another provider's booking at that time": (True, [cancel, book(provider="Dr Oz")]),
         "a booking that ends as it begins": (True, [cancel, book("2027-03-15 09:40")]),
         "only just asked": (False, [lambda: answers.ask_to_cancel(appointment(), via="link")]),
-        "asked, and thought again": (False, [ask, lambda: answers.confirm(appointment(), via="link")]),
+        "asked, and thought again": (
+            False,
+            [ask, lambda: answers.confirm(appointment(), via="link")],
+        ),
         "asked to move": (
             False,
-            [lambda: answers.ask_to_move(appointment(), via="link"), lambda: clock.advance(hours=1)],
+            [
+                lambda: answers.ask_to_move(appointment(), via="link"),
+                lambda: clock.advance(hours=1),
+            ],
         ),
         "cancelled by the clinic": (False, [by("clinic")]),
         "moved by the clinic": (False, [move("2027-03-17 10:00", "clinic")]),
