@@ -2,6 +2,7 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+from interventions.self_service.links import PREFIX
 from interventions.views import home
 from scheduling.fhir.views import Anything
 from scheduling.hl7.views import Messages
@@ -18,6 +19,6 @@ urlpatterns = [
     path("fhir/", include("scheduling.fhir.urls")),
     path("fhir", Anything.as_view()),
     path("", include("interventions.messages.urls")),
-    path("v/", include("interventions.self_service.urls")),
+    path(PREFIX, include("interventions.self_service.urls")),
     path("hl7/", Messages.as_view()),
 ]

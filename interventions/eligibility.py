@@ -75,12 +75,6 @@ def contact_stops(people: Iterable[int], moment: datetime) -> dict[int, Reason]:
     return {person: Reason(stop) for person, stop in stops if stop}
 
 
-def contactable_people(people: Iterable[int], moment: datetime) -> set[int]:
-    some = Patient.objects.filter(Among("pk", people)).annotate(person=F("pk"))
-    some = some.annotate(stop=Case(*_cases(_stops(moment))))
-    return set(some.filter(stop=None).values_list("pk", flat=True))
-
-
 def promised(team: Team, moment: datetime) -> list[int]:
     """The work items that stay whatever the night's window: added by staff, or owed a call back."""
     waiting = team.items.unfinished()

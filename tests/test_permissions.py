@@ -234,6 +234,10 @@ BEFORE_LOGIN = {
 }
 # These take Twilio's signature or a message's secret, as tests/interventions/messages shows.
 BEFORE_LOGIN |= {"twilio_status", "twilio_reply", "unsubscribe"}
+# These take a patient's link, as tests/interventions/test_self_service.py shows.
+BEFORE_LOGIN |= {
+    f"own:{page}" for page in ("page", "offer", "confirm", "cancel", "move", "help", "calendar")
+}
 # These take a partner's key and never a session. What each key may do has a table of its own.
 FOR_PARTNERS = ("api/", "fhir", "hl7/")
 RULES = [

@@ -4,6 +4,7 @@ from django.test import Client
 
 from interventions.models import FollowUp, FreedSlot, Offer, WaitlistEntry
 from interventions.self_service.links import link_for, link_to_offer
+from interventions.teams import adopt_new_clinics
 from interventions.waitlist.entries import save_entry
 from interventions.waitlist.refilling import refill
 from scheduling.models import Clinic
@@ -61,6 +62,7 @@ class Phone(Client):
 
     @classmethod
     def about(cls, *ids):
+        adopt_new_clinics()
         visits = [appointment(id) for id in ids or ["a1"]]
         return cls(link_for(visits[0].patient, visits))
 

@@ -13,6 +13,8 @@ from django.utils.translation import gettext as _
 from interventions import chores
 from interventions.answers import act_on_answer, lock_person
 from interventions.models import Answer, FollowUp, FreedSlot
+from interventions.models.self_service import Via
+from interventions.self_service.forms import HELP
 from scheduling import audit
 from scheduling.clock import local_date
 from scheduling.models import Appointment, DiaryChange, EngagementEvent
@@ -39,26 +41,28 @@ def ask_to_move(visit: Appointment, *, via: str, wishes: str = "") -> bool:
 
 
 @transaction.atomic
-def ask_for_help(
-    visit: Appointment, kinds: Collection[str], *, via: str, details: str = ""
-) -> None:
+def ask_for_help(visit: Appointment, kinds: Collection[str], details: str = "") -> None:
     """`kinds` are of `FollowUp.Kind`. Help that is already on its way is not asked for again."""
     visit = _still_ahead(visit)
     asked = {each.kind: each for each in help_asked(visit)}
     for kind in kinds:
         request = asked.get(kind) or FollowUp(
-            kind=kind, patient=visit.patient, clinic=visit.clinic, asked_at=timezone.now(), via=via
+            kind=kind,
+            patient=visit.patient,
+            clinic=visit.clinic,
+            asked_at=timezone.now(),
+            via=Via.LINK,
         )
         line = f"{visit.when}: {details}" if details else visit.when
         if line not in request.details and len(request.details) < LONGEST_DETAILS:
             request.details = f"{request.details}\n{line}".strip()
             request.save()
-            _log("Request for help", request, visit, via)
+            _log("Request for help", request, visit, Via.LINK)
 
 
 def help_asked(visit: Appointment) -> QuerySet[FollowUp]:
     theirs = FollowUp.objects.filter(patient__in=visit.patient.records(), clinic=visit.clinic_id)
-    return theirs.filter(appointment=None, offer=None, closed_at=None).exclude(via="")
+    return theirs.filter(closed_at=None, via=Via.LINK, kind__in=HELP)
 
 
 def latest_slot(visit: Appointment) -> Appointment:

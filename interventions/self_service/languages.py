@@ -4,8 +4,9 @@ from functools import cache
 from pathlib import Path
 
 from django.conf import settings
-from django.utils.translation import get_language_info, to_language
+from django.utils.translation import to_language
 
+from interventions.messages.languages import in_order_of_liking
 from scheduling.models import Patient
 
 
@@ -18,10 +19,8 @@ def translated() -> list[str]:
 
 def language_of(patient: Patient) -> str:
     """Theirs if it has a translation, and otherwise the usual one."""
-    spoken = {each.casefold() for each in patient.records().values_list("language", flat=True)}
-    spoken |= {each.replace("_", "-").partition("-")[0] for each in spoken}
-    for code in translated():
-        about = get_language_info(code)
-        if spoken & {code, about["name"].casefold(), about["name_local"].casefold()}:
-            return code
-    return settings.LANGUAGE_CODE
+    spoken = (
+        patient.records().exclude(language="").order_by("pk").values_list("language", flat=True)
+    )
+    liked = (code for written in spoken for code in in_order_of_liking(written))
+    return next((code for code in liked if code in translated()), settings.LANGUAGE_CODE)

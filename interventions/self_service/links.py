@@ -16,6 +16,7 @@ from scheduling.models import Appointment, Patient
 
 # 95 bits, in letters and digits, which any phone shows as one link.
 SECRET_LENGTH = 16
+PREFIX = "v/"
 
 
 @transaction.atomic

@@ -73,4 +73,4 @@ def visits_of(link: PatientLink) -> list[Visit]:
 
 
 def is_sensitive(clinic: Clinic) -> bool:
-    return clinic.rules.is_sensitive
+    return not hasattr(clinic, "rules") or clinic.rules.is_sensitive

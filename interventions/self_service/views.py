@@ -73,7 +73,7 @@ def help(opened: Opened, visit: Visit) -> HttpResponse:
     if not form.is_valid():
         return opened.show("help", 400 if form.errors else 200, visit=visit, form=form)
     asked = form.cleaned_data
-    answers.ask_for_help(visit.appointment, asked["kinds"], via=Via.LINK, details=asked["note"])
+    answers.ask_for_help(visit.appointment, asked["kinds"], asked["note"])
     return _back_to(opened, visit)
 
 

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
-from interventions.eligibility import PERSON, contactable_people
+from interventions.eligibility import PERSON, contact_stops
 from interventions.models import Offer, WaitlistEntry
 from interventions.waitlist.matching import Candidate
 from scheduling.clock import local_date
@@ -20,8 +20,8 @@ def candidates_at(clinic: Clinic, now: datetime) -> list[Candidate]:
     """In their turn."""
     waiting = WaitlistEntry.objects.waiting().filter(clinic=clinic).select_related("patient")
     entries = list(with_booked_day(waiting).in_turn())
-    people = contactable_people({entry.patient.person_id for entry in entries}, now)
-    people -= _engaged(now)
+    people = {entry.patient.person_id for entry in entries} - _engaged(now)
+    people -= contact_stops(people, now).keys()
 
     days, busy = defaultdict(set), defaultdict(list)
     visits = Appointment.objects.filter(

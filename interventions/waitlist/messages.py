@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from django.utils.formats import date_format
+from django.utils.formats import time_format
 from django.utils.translation import gettext_lazy as _
 
 from interventions.messages.kinds import NO_LONGER_DUE, Kind, Obstacle, when
@@ -25,7 +25,7 @@ class AboutAnOffer(Kind):
 
     def blanks(self, message: Message, visits: Sequence[Appointment]) -> dict[str, str]:
         offer = _offer(message)
-        until = date_format(offer.local_expiry, "H:i")
+        until = time_format(offer.local_expiry)
         return super().blanks(message, visits) | when([offer.visit]) | {"until": until}
 
     def link(self, message: Message, visits: Sequence[Appointment]) -> str:
@@ -37,9 +37,13 @@ class SlotOffered(AboutAnOffer):
     state = Offer.State.OPEN
     examples = {**Kind.examples, "until": "15:30"}
     wording = {
-        "subject": "An appointment has come free",
-        "text": "{clinic}: a time has come free on {when}. To ask for it, go to {link} by {until}.",
-        "neutral_text": "A time has come free on {when}. To ask for it, go to {link} by {until}.",
+        "subject": _("An appointment has come free"),
+        "text": _(
+            "{clinic}: a time has come free on {when}. To ask for it, go to {link} by {until}."
+        ),
+        "neutral_text": _(
+            "A time has come free on {when}. To ask for it, go to {link} by {until}."
+        ),
     }
 
 
@@ -47,9 +51,11 @@ class SlotGone(AboutAnOffer):
     label = _("Waitlist offer gone")
     state = Offer.State.GONE
     wording = {
-        "subject": "That appointment is no longer free",
-        "text": "{clinic}: sorry, {when} is no longer free. You keep your place on the waitlist.",
-        "neutral_text": "Sorry, {when} is no longer free. You keep your place on the waitlist.",
+        "subject": _("That appointment is no longer free"),
+        "text": _(
+            "{clinic}: sorry, {when} is no longer free. You keep your place on the waitlist."
+        ),
+        "neutral_text": _("Sorry, {when} is no longer free. You keep your place on the waitlist."),
     }
 
 
@@ -57,9 +63,9 @@ class SlotBooked(AboutAnOffer):
     label = _("Waitlist booking")
     state = Offer.State.BOOKED
     wording = {
-        "subject": "Your appointment is booked",
-        "text": "{clinic}: you are now booked for {when}. {link}",
-        "neutral_text": "You are now booked for {when}. {link}",
+        "subject": _("Your appointment is booked"),
+        "text": _("{clinic}: you are now booked for {when}. {link}"),
+        "neutral_text": _("You are now booked for {when}. {link}"),
     }
 
 

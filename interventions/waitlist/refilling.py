@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from interventions.answers import lock_person
 from interventions.models import FreedSlot, Offer, WaitlistEntry
+from interventions.teams import adopt_new_clinics
 from interventions.waitlist import offers, slots
 from interventions.waitlist.candidates import candidates_at
 from interventions.waitlist.entries import end_outdated
@@ -29,6 +30,7 @@ State = FreedSlot.State
 
 def refill() -> int:
     """At each clinic that has used the waitlist. Returns the number at which it failed."""
+    adopt_new_clinics()
     failures = 0
     for clinic in Clinic.objects.filter(pk__in=WaitlistEntry.objects.values("clinic")):
         try:
@@ -45,8 +47,16 @@ def _refill_at(clinic: Clinic, now: datetime) -> None:
     settle_slots(clinic, now)
     end_outdated(clinic, now)
     notice_freed(clinic, now)
-    if WAVES_FROM <= now.astimezone(ZoneInfo(clinic.timezone)).time() < WAVES_UNTIL:
+    if _is_time_for_offers(clinic, now):
         offer_slots(clinic, now)
+
+
+def _is_time_for_offers(clinic: Clinic, now: datetime) -> bool:
+    """Quiet hours would hold a message back while its offer ran out."""
+    moments = now, now + timedelta(hours=1)
+    is_quiet = any(clinic.rules.end_of_quiet(each, clinic.timezone) for each in moments)
+    local = now.astimezone(ZoneInfo(clinic.timezone))
+    return WAVES_FROM <= local.time() < WAVES_UNTIL and not is_quiet
 
 
 def _is_being_fed(clinic: Clinic) -> bool:

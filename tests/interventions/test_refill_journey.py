@@ -4,8 +4,8 @@ import math
 import re
 
 import pytest
-from interventions.messages.sending import send_messages
 
+from interventions.messages.sending import send_messages
 from interventions.webhooks.sending import serve
 from scheduling.models import Clinic
 from tests.clinic import listed, night, rules, send

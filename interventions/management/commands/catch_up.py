@@ -5,7 +5,7 @@ from django.core.management.base import CommandError, CommandParser
 from interventions.arrivals import route_arrivals
 from interventions.messages.sending import send_messages
 from interventions.models import WebhookDelivery
-from interventions.tasks import monitor_if_due, take_in_feeds
+from interventions.tasks import monitor_if_due, refill_slots, take_in_feeds
 from interventions.webhooks.sending import send_due
 from scheduling.console import ShowupCommand
 
@@ -19,6 +19,7 @@ class Command(ShowupCommand):
     def handle(self, *args: Any, json: bool, **options: Any) -> None:
         take_in_feeds()
         failures = route_arrivals()
+        refill_slots()
         send_messages()
         send_due()
         monitor_if_due()
