@@ -32,6 +32,7 @@ AS_HELD = (
     *("state", "duration_minutes", "waiting_since", "notice_hours"),
     *("earliest_time", "latest_time", "first_day", "last_day"),
 )
+SENT_AS = {"instead_of": "instead_of_appointment_id"}
 TWICE = {
     (409, errors.MEDIA_TYPE): OpenApiResponse(
         errors.ProblemSerializer, "They are already waiting for this visit type at this clinic."
@@ -85,7 +86,8 @@ class WaitlistView(SourceView):
         except AlreadyWaiting as refusal:
             raise errors.Conflict(refusal.message, "already_waiting") from None
         except Refused as refusal:
-            raise ValidationError(as_serializer_error(refusal)) from None
+            faults = as_serializer_error(refusal)
+            raise ValidationError({SENT_AS.get(k, k): v for k, v in faults.items()}) from None
         return self.shown([entry])[0]
 
     def _as_held(self, name: str, value: Any) -> Any:

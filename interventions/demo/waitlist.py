@@ -25,10 +25,14 @@ FATES = {State.REFILLED: 4, State.REBOOKED: 2, State.UNUSED: 4}
 def set_up_waitlist() -> dict[str, str]:
     """Returns the addresses of some patients' own pages, by what each shows."""
     chance, today = Random(0), timezone.localdate()  # noqa: S311
+    upcoming = (
+        Appointment.objects.filter(status=Status.BOOKED, day__gt=today + timedelta(days=3))
+        .exclude(patient__deceased=True)
+        .exclude(patient__do_not_contact=True)
+        .order_by("start")
+    )
     for clinic in Clinic.objects.all():
-        booked = Appointment.objects.filter(clinic=clinic, status=Status.BOOKED)
-        booked = booked.exclude(patient__deceased=True).exclude(patient__do_not_contact=True)
-        soon = booked.filter(day__gt=today + timedelta(days=3)).order_by("start")
+        soon = upcoming.filter(clinic=clinic)
         for visit in soon.reverse()[:WAITING_AT_EACH]:
             _wait(visit, chance, instead_of=visit)
         _live_past_weeks(clinic, chance)
@@ -38,7 +42,8 @@ def set_up_waitlist() -> dict[str, str]:
         notice_freed(clinic, timezone.now())
         offer_slots(clinic, timezone.now())
 
-    visit = soon.filter(follow_ups=None, patient__language="English")[0]
+    named = upcoming.filter(clinic__rules__is_sensitive=False, patient__language="English")
+    visit = named.filter(follow_ups=None, events=None)[0]
     links = {"A reminder": link_for(visit.patient, [visit])}
     if offer := Offer.objects.filter(state=Offer.State.OPEN).first():
         links["An offer"] = link_to_offer(offer)

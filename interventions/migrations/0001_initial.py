@@ -617,6 +617,46 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="FreedSlot",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("open", "Free"),
+                            ("taken", "Accepted, to be booked"),
+                            ("refilled", "Refilled from the waitlist"),
+                            ("rebooked", "Booked some other way"),
+                            ("withdrawn", "Not free after all"),
+                            ("unused", "Left empty"),
+                        ],
+                        db_index=True,
+                        default="open",
+                        max_length=10,
+                        verbose_name="state",
+                    ),
+                ),
+                (
+                    "appointment",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="freed_slot",
+                        to="scheduling.appointment",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "freed slot",
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="Intervention",
             fields=[
                 (
@@ -885,6 +925,50 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Offer",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("open", "Offered"),
+                            ("accepted", "Accepted"),
+                            ("booked", "Booked"),
+                            ("declined", "Declined"),
+                            ("lapsed", "Not answered in time"),
+                            ("gone", "No longer free"),
+                            ("fell_through", "Accepted, but not booked"),
+                        ],
+                        db_index=True,
+                        default="open",
+                        max_length=20,
+                        verbose_name="state",
+                    ),
+                ),
+                ("by_call", models.BooleanField(default=False, verbose_name="by phone")),
+                ("made_at", models.DateTimeField(verbose_name="offered")),
+                ("expires_at", models.DateTimeField(verbose_name="open until")),
+                (
+                    "slot",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="offers",
+                        to="interventions.freedslot",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "offer",
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="OwnAnswer",
             fields=[
                 (
@@ -967,6 +1051,8 @@ class Migration(migrations.Migration):
                             ("access", "Help with access"),
                             ("ring", "Ring the patient"),
                             ("reply", "Read their text"),
+                            ("offer", "Ring to offer a freed slot"),
+                            ("book", "Book the freed slot"),
                         ],
                         max_length=20,
                         verbose_name="to do",
@@ -1032,6 +1118,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "offer",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="follow_ups",
+                        to="interventions.offer",
+                    ),
+                ),
+                (
                     "own_answer",
                     models.ForeignKey(
                         null=True,
@@ -1056,6 +1151,15 @@ class Migration(migrations.Migration):
                 ),
                 ("digest", models.CharField(max_length=64, unique=True)),
                 ("expires_at", models.DateTimeField(db_index=True)),
+                (
+                    "offer",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="interventions.offer",
+                    ),
+                ),
                 (
                     "patient",
                     models.ForeignKey(
@@ -1437,6 +1541,140 @@ class Migration(migrations.Migration):
             bases=("interventions.team",),
         ),
         migrations.CreateModel(
+            name="WaitlistEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("stored_at", models.DateTimeField(auto_now=True, db_index=True)),
+                (
+                    "duration_minutes",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1440),
+                        ],
+                        verbose_name="minutes needed",
+                    ),
+                ),
+                (
+                    "priority",
+                    models.PositiveSmallIntegerField(
+                        choices=[(0, "Routine"), (1, "Soon"), (2, "Urgent")],
+                        default=0,
+                        verbose_name="priority",
+                    ),
+                ),
+                ("waiting_since", models.DateField(verbose_name="waiting since")),
+                (
+                    "weekdays",
+                    models.CharField(default="1234567", max_length=7, verbose_name="days"),
+                ),
+                (
+                    "earliest_time",
+                    models.TimeField(blank=True, null=True, verbose_name="starting from"),
+                ),
+                (
+                    "latest_time",
+                    models.TimeField(blank=True, null=True, verbose_name="starting by"),
+                ),
+                ("first_day", models.DateField(blank=True, null=True, verbose_name="not before")),
+                ("last_day", models.DateField(blank=True, null=True, verbose_name="not after")),
+                (
+                    "notice_hours",
+                    models.PositiveSmallIntegerField(
+                        default=3,
+                        validators=[
+                            django.core.validators.MinValueValidator(2),
+                            django.core.validators.MaxValueValidator(336),
+                        ],
+                        verbose_name="hours of notice",
+                    ),
+                ),
+                ("note", models.CharField(blank=True, max_length=300, verbose_name="note")),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("booked", "Booked"),
+                            ("removed", "Taken off"),
+                            ("ended", "No longer applies"),
+                        ],
+                        default="waiting",
+                        max_length=10,
+                        verbose_name="state",
+                    ),
+                ),
+                (
+                    "clinic",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="scheduling.clinic",
+                        verbose_name="clinic",
+                    ),
+                ),
+                (
+                    "instead_of",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="scheduling.appointment",
+                    ),
+                ),
+                (
+                    "patient",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="waitlist_entries",
+                        to="scheduling.patient",
+                    ),
+                ),
+                (
+                    "provider",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="scheduling.provider",
+                    ),
+                ),
+                (
+                    "visit_type",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="scheduling.visittype",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "waitlist entry",
+                "verbose_name_plural": "waitlist",
+                "default_permissions": ["view", "add", "change"],
+            },
+        ),
+        migrations.AddField(
+            model_name="offer",
+            name="entry",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="offers",
+                to="interventions.waitlistentry",
+            ),
+        ),
+        migrations.CreateModel(
             name="WebhookDelivery",
             fields=[
                 (
@@ -1456,6 +1694,7 @@ class Migration(migrations.Migration):
                             ("appointment.cancellation_requested", "Cancellation requested"),
                             ("appointment.move_requested", "Move requested"),
                             ("appointment.answer_withdrawn", "Answer withdrawn"),
+                            ("waitlist.offer_accepted", "Waitlist offer accepted"),
                             ("endpoint.test", "Test"),
                         ],
                         max_length=50,
@@ -2084,6 +2323,46 @@ class Migration(migrations.Migration):
                     ("deviation_threshold__range", (0, 1)), ("risk_threshold__range", (0, 1))
                 ),
                 name="clinicrules_has_thresholds_from_0_to_1",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="waitlistentry",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("weekdays", ""), _negated=True),
+                name="waiting_patient_can_come_on_some_day",
+                violation_error_message="Choose at least one day.",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="waitlistentry",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("earliest_time__lte", models.F("latest_time"))),
+                name="waitlist_hours_are_in_order",
+                violation_error_message="The latest time is before the earliest.",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="waitlistentry",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("first_day__lte", models.F("last_day"))),
+                name="waitlist_days_are_in_order",
+                violation_error_message="The last day is before the first.",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="offer",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state__in", ["accepted", "booked"])),
+                fields=("slot",),
+                name="slot_is_won_once",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="offer",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state__in", ["open", "accepted"])),
+                fields=("entry",),
+                name="entry_has_one_live_offer",
             ),
         ),
         migrations.AddIndex(

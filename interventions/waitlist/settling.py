@@ -24,6 +24,8 @@ from scheduling.statuses import ABSENT, Status
 
 State = FreedSlot.State
 UNSETTLED = (State.OPEN, State.TAKEN)
+# A message that is held back for longer gives way to a call.
+LONGEST_DELAY = timedelta(minutes=5)
 LAST_FEED_WITHIN = timedelta(days=1)
 
 
@@ -138,5 +140,6 @@ def _keep_up(offer: Offer, now: datetime) -> None:
 
 def _went_unheard(offer: Offer, now: datetime) -> bool:
     message = Message.objects.filter(kind="offer", key=str(offer.pk))
-    may_yet_go = offer.expires_at > now and message.waiting().exists()
+    is_on_its_way = message.waiting().filter(due_at__lt=now + LONGEST_DELAY).exists()
+    may_yet_go = is_on_its_way and offer.expires_at > now
     return not may_yet_go and not message.gone().exists()

@@ -9,6 +9,7 @@ from django.db.models import (
     Exists,
     ExpressionWrapper,
     F,
+    IntegerField,
     OuterRef,
     Q,
     QuerySet,
@@ -83,7 +84,7 @@ def _session() -> QuerySet[Appointment]:
 
 
 def _timed(visits: QuerySet[Appointment]) -> QuerySet:
-    minutes = Coalesce("duration_minutes", 1, output_field=BigIntegerField())
+    minutes = Coalesce("duration_minutes", 1, output_field=IntegerField())
     length = ExpressionWrapper(minutes * timedelta(minutes=1), DurationField())
     return visits.annotate(
         lane=Coalesce("provider", 0, output_field=BigIntegerField()),

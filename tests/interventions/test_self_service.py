@@ -32,6 +32,7 @@ WHO = {"given_name": "Ada", "family_name": "Ashwick", "birth_date": "1961-04-23"
 @pytest.fixture
 def phone(clock):
     send(booking(**WHO))
+    rules(is_sensitive=False)
     Clinic.objects.update(phone="020 7946 0000")
     return Phone.about()
 
@@ -93,7 +94,7 @@ def test_confirming_twice_stops_calls_once_and_is_no_call(phone, partner):
     assert entries_of(run)[0].is_waiting
     for _ in range(2):
         assert "We will expect you" in phone.taps("confirm").text
-    assert not entries_of(run)[0].is_waiting
+    assert not any(entry.is_waiting for entry in entries_of(run))
     assert appointment().events.filter(kind="confirmed").count() == 1
     assert WebhookDelivery.objects.count() == 1
     assert not Intervention.objects.exists()

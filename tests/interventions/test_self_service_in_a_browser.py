@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from scheduling.models import Clinic
 from tests.browser import CHROMIUM, QUIET, needs_browser
-from tests.clinic import send
+from tests.clinic import rules, send
 from tests.waiting import Phone, booking, cancel, offered, to_do, waits
 
 pytestmark = [needs_browser, pytest.mark.usefixtures("transactional_db")]
@@ -16,6 +16,7 @@ SMALL = {"width": 360, "height": 740}
 def test_a_patient_answers_with_no_script_and_every_page_is_accessible(live_server, clock):
     clock.move_to("2027-03-10 10:00")
     send(booking(given_name="Ada"), booking("a2", "p2", "2027-03-16 10:00"))
+    rules(is_sensitive=False)
     Clinic.objects.update(phone="020 7946 0000")
     waits("w1")
     cancel("a2")

@@ -90,7 +90,7 @@ def test_the_dashboard_counts_slots_freed_and_refilled(client, clock):
     clock.move_to("2027-03-18 10:00")
     assert freed() == {"a1": "refilled", "a2": "unused"}
     client.force_login(staff("boss", "Supervisor"))
-    query = {"period": "this_month"}
+    query = {"period": "this-month"}
     shown = client.get("/admin/interventions/dashboard/", query).text
     assert "<dt>Slots freed</dt><dd>2</dd>" in shown
     assert "<dt>Refilled</dt><dd>1</dd>" in shown
