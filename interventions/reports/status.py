@@ -6,7 +6,15 @@ from datetime import date, datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, prefetch_related_objects
+from django.db.models import (
+    Count,
+    Exists,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    prefetch_related_objects,
+)
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -15,6 +23,7 @@ from interventions.schedule import awaited_folders
 from risk.models import Alert
 from risk.monitoring.feeds import STALE_AFTER
 from scheduling.clock import first_instant, local_date
+from scheduling.folders.collecting import watched
 from scheduling.models import Batch, Clinic, ClinicCode, Source
 from scheduling.working_days import WorkingDays
 
@@ -43,9 +52,14 @@ class Feed:
 def last_nights(teams: QuerySet[Team]) -> list[Night]:
     """Those that need attention come first."""
     live = Run.objects.filter(team=OuterRef("pk"), is_replay=False).order_by("-date")
-    with_runs = list(teams.annotate(last_run=Subquery(live.values("pk")[:1])))
+    by_folder = ClinicCode.objects.filter(
+        clinic__rules__team=OuterRef("pk"), source__in=watched().values("source")
+    )
+    with_runs = list(
+        teams.annotate(last_run=Subquery(live.values("pk")[:1]), has_folder=Exists(by_folder))
+    )
     runs = Run.objects.in_bulk([team.last_run for team in with_runs if team.last_run])
-    nights = [_night(team, runs.get(team.last_run)) for team in with_runs]
+    nights = [_night(team, runs.get(team.last_run), team.has_folder) for team in with_runs]
     return sorted(nights, key=lambda night: not night.needs_attention)
 
 
@@ -89,11 +103,12 @@ def alerts_for(user: Any) -> list[Alert] | None:
     return list(Alert.objects.filter(cleared_at=None))
 
 
-def _night(team: Team, run: Run | None) -> Night:
+def _night(team: Team, run: Run | None, has_folder: bool) -> Night:
     local = (timezone.now() - RUN_LATE_AFTER).astimezone(ZoneInfo(team.timezone))
     due: date = local.date() - timedelta(days=local.time() < team.run_time)
     is_late = not run or run.date < due
-    return Night(team, run, is_late and not awaited_folders(team, timezone.now()))
+    is_waiting = is_late and has_folder and awaited_folders(team, timezone.now())
+    return Night(team, run, is_late and not is_waiting)
 
 
 def _is_stale(source: Source, sent_at: datetime | None, clinics: list[Clinic]) -> bool:
