@@ -54,7 +54,7 @@ def announce_answer(
     if visit.status != Status.BOOKED:
         return
     event, wait = ANSWERS[kind]
-    announce(event, visit, _about(visit), given_in, wait)
+    announce(event, visit, _about(visit) | _new_slot(visit, request), given_in, wait)
 
 
 def announce(
@@ -62,7 +62,6 @@ def announce(
 ) -> None:
     """Tells the visit's own source, in a way that `withdraw_answer` can take back."""
     covers_it = Q(source=visit.source_id) & (Q(clinics=None) | Q(clinics=visit.clinic_id))
-    data = _about(visit) | _new_slot(visit, request)
     for endpoint in _listening(event, covers_it):
         enqueue(endpoint, event, data, wait, appointment=visit, given_in=key_of(given_in))
 
