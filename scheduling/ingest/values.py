@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
+from functools import cache
 
 import polars as pl
 
@@ -75,10 +76,10 @@ def parse_values(text: pl.DataFrame, kind: Kind, reading: Reading, today: date) 
     problems: list[pl.Expr] = []
     for column in kind.columns:
         given = text[column.name]
-        if column.kind in ("time", "date") or column.name == "deceased":
-            parsed = _dated(column, given, reading, today)
+        if given.count():
+            parsed = _parse(column, given, reading, today)
         else:
-            parsed = given.to_frame().select(_plain(column, given, reading.statuses))
+            parsed = _shape_of(column).clear(len(given))
         values += parsed.get_columns()
         if column.kind == "status":
             is_other = pl.lit(parsed["status"] == NOT_AN_APPOINTMENT)
@@ -104,6 +105,18 @@ def parse_values(text: pl.DataFrame, kind: Kind, reading: Reading, today: date) 
     if "status" not in kind.names:
         return rows
     return rows.with_columns(changed_by=pl.coalesce("changed_by", "status_by")).drop("status_by")
+
+
+def _parse(column: Column, given: pl.Series, reading: Reading, today: date) -> pl.DataFrame:
+    if column.kind in ("time", "date") or column.name == "deceased":
+        return _dated(column, given, reading, today)
+    return given.to_frame().select(_plain(column, given, reading.statuses))
+
+
+@cache
+def _shape_of(column: Column) -> pl.DataFrame:
+    """Most columns of most deliveries are empty, and parsing nothing takes as long as one row."""
+    return _parse(column, pl.Series(column.name, [], pl.String), Reading(), date.max)
 
 
 def _extras(rows: pl.DataFrame) -> list[str]:
