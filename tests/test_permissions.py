@@ -186,7 +186,7 @@ TABLE = {
         meanings=post(ADMIN, "scheduling.source"),
         settle=post(ADMIN),
     ),
-    **usual("scheduling.disappearance", MANAGERS, history=ADMIN),
+    **usual("scheduling.disappearance", MANAGERS),
     **usual("scheduling.rejection", ADMIN),
     **own(
         "scheduling.auditentry", changelist=get(ADMIN), change=get(ADMIN, "scheduling.auditentry")
