@@ -65,12 +65,19 @@ def requests() -> None:
         ):
             raise RuntimeError(url)
 
+    def what_if() -> None:
+        slot = {"patient_id": item.patient.external_id, "clinic": booking["clinic"]}
+        url, slot["start"] = "/api/v1/scores/what-if/", booking["start"]
+        if client.post(url, slot, "application/json", secure=True, headers=key).status_code != 200:
+            raise RuntimeError(url)
+
     probes: dict[str, Callable[[], object]] = {
         "worklist": lambda: get("/admin/interventions/workitem/"),
         "call card": lambda: get(f"/admin/interventions/workitem/{item.pk}/"),
         "model page": lambda: get("/admin/risk/riskmodel/1/change/"),
         "appointments page": lambda: get("/admin/scheduling/appointment/"),
         "100 scores by API": lambda: get("/api/v1/scores/"),
+        "what-if by API": what_if,
         "1 appointment by API": lambda: post(1),
         "1,000 appointments by API": lambda: post(1000),
     }
