@@ -16,6 +16,7 @@ x-app: &app
     WATCHED_ROOT: ${WATCHED_ROOT:-}
     EMAIL_URL: ${EMAIL_URL:-}
     EMAIL_FROM: ${EMAIL_FROM:-}
+    TWILIO_AUTH_TOKEN: ${TWILIO_AUTH_TOKEN:-}
     WEBHOOK_ALLOWED_NETWORKS: ${WEBHOOK_ALLOWED_NETWORKS:-}
     WEBHOOK_ALLOW_HTTP: ${WEBHOOK_ALLOW_HTTP:-no}
     # The port is published on loopback only, so X-Forwarded-Proto comes from your HTTPS proxy.
