@@ -20,6 +20,7 @@ from scheduling.admin.base import SystemWideAdmin, actor, tag
 class ChannelAdmin(SystemWideAdmin):
     form = ChannelForm
     list_display = ["medium", "state", "sent_from", "consent"]
+    sortable_by = ()
     change_form_template = "interventions/messages/channel.html"
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -72,9 +73,9 @@ class ChannelAdmin(SystemWideAdmin):
         return tag(_("Failing"), "bad") if channel.failing_since else tag(_("Live"), "good")
 
     @admin.display(description=_("sent from"))
-    def sent_from(self, channel: Channel) -> str:
+    def sent_from(self, channel: Channel) -> str | None:
         has_address = channel.medium == Medium.EMAIL and settings.EMAIL_IS_SET_UP
-        return settings.DEFAULT_FROM_EMAIL if has_address else channel.sender
+        return settings.DEFAULT_FROM_EMAIL if has_address else channel.sender or None
 
     @admin.display(description=_("goes to"))
     def consent(self, channel: Channel) -> str:

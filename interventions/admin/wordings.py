@@ -27,6 +27,7 @@ class TemplateAdmin(SystemWideAdmin):
         (_("Other lines"), {"fields": ["cost_line", "reply_line", "subject", "unsubscribe_line"]}),
     ]
     list_display = ["kind", "in_language", "begins"]
+    sortable_by = ()
     change_form_template = "interventions/messages/wording.html"
     when_empty = _("The standard English is in use. Reword it, or add another language.")
 

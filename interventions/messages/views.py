@@ -7,7 +7,8 @@ from uuid import UUID
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest, HttpResponseForbidden
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404
+from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_POST
@@ -20,6 +21,7 @@ from interventions.messages.results import record
 from interventions.messages.sms import reported
 from interventions.models import Message, Silence
 from interventions.models.channels import Medium
+from interventions.self_service.opening import HEADERS
 
 View = Callable[..., HttpResponse]
 LONGEST_ID = 100
@@ -78,4 +80,5 @@ def unsubscribe(request: HttpRequest, token: UUID) -> HttpResponse:
         "is_stopped": Silence.objects.standing().filter(address=address).exists(),
         "has_changed": request.method == "POST",
     }
-    return render(request, "interventions/messages/unsubscribe.html", context)
+    page = render_to_string("interventions/messages/unsubscribe.html", context)
+    return HttpResponse(page, headers=HEADERS)

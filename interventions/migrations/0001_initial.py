@@ -795,7 +795,6 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "message",
-                "verbose_name_plural": "outbox",
             },
         ),
         migrations.CreateModel(

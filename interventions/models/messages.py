@@ -83,7 +83,6 @@ class Message(models.Model):
 
     class Meta:
         verbose_name = _("message")
-        verbose_name_plural = _("outbox")
         indexes = [
             models.Index(fields=["due_at"], condition=Q(state="waiting"), name="message_outbox"),
             models.Index(fields=["sent_at"], condition=Q(state="sending"), name="being_sent"),
