@@ -85,8 +85,7 @@ class CodeForm(Themed, forms.Form):
     def clean_code(self) -> None:
         code = "".join(self.cleaned_data["code"].lower().split())
         self.device = self.device or two_factor.device_for(self.user, code)
-        is_allowed, why_not = self.device.verify_is_allowed() if self.device else (True, {})
-        if not is_allowed:
+        if self.device and (why_not := self.device.verify_is_allowed()[1]):
             seconds = ceil((why_not["locked_until"] - timezone.now()).total_seconds())
             raise forms.ValidationError(_("Too many wrong codes. Wait %d s.") % seconds)
         if not (self.device and two_factor.accepts(self.device, code)):

@@ -76,7 +76,7 @@ def with_intervals(rows: pl.DataFrame) -> dict[str, float | list[float] | None]:
     return figures
 
 
-def _from_bands(kept: Vector, missed: Vector) -> dict[str, Vector]:
+def _from_bands(kept: np.ndarray, missed: np.ndarray) -> dict[str, Vector]:
     """Both measures for every resample at once. Each row counts visits by band, lowest first."""
     has_both = kept.any(axis=1) & missed.any(axis=1)
     kept, missed = kept[has_both, ::-1], missed[has_both, ::-1]

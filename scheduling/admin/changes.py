@@ -83,7 +83,8 @@ def _in_words(field: forms.Field, value: Any) -> str:
     if isinstance(field, forms.ModelChoiceField):
         return ", ".join(sorted(map(_name, _chosen(field, value))))
     if isinstance(field, forms.ChoiceField):
-        labels = {str(key): str(label) for key, label in flatten_choices(field.widget.choices)}
+        choices: Iterable[tuple[Any, Any]] = flatten_choices(field.widget.choices)
+        labels = {str(key): str(label) for key, label in choices}
         keys = (
             field.prepare_value(value) if isinstance(field, forms.MultipleChoiceField) else [value]
         )

@@ -31,7 +31,9 @@ class AuditEntry(models.Model):
     subject = models.CharField(max_length=200, blank=True)
     # Each field's old and new value.
     changes = models.JSONField(_("changes"), default=dict)
-    patients = models.ManyToManyField(Patient, through="AuditedPatient", related_name="+")
+    patients: "models.ManyToManyField[Patient, AuditedPatient]" = models.ManyToManyField(
+        Patient, through="AuditedPatient", related_name="+"
+    )
     # Kept here because an export can link to every patient there is.
     patient_count = models.PositiveIntegerField(_("patients"), default=0)
     # Set by a purge. The database lets entries up to this id be deleted, and no others.
