@@ -3,6 +3,7 @@
 from datetime import timedelta
 from random import Random
 
+from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -22,6 +23,7 @@ PRIORITIES = {Priority.ROUTINE: 6, Priority.SOON: 2, Priority.URGENT: 1}
 FATES = {State.REFILLED: 4, State.REBOOKED: 2, State.UNUSED: 4}
 
 
+@transaction.atomic
 def set_up_waitlist() -> dict[str, str]:
     """Returns the addresses of some patients' own pages, by what each shows."""
     chance, today = Random(0), timezone.localdate()  # noqa: S311

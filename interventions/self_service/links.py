@@ -37,6 +37,12 @@ def find_link(secret: str) -> PatientLink | None:
     return live.select_related("patient").filter(digest=_digest(secret)).first()
 
 
+def forget_expired_links() -> None:
+    # Looking first spares every tick SQLite's write lock.
+    if (expired := PatientLink.objects.filter(expires_at__lte=timezone.now())).exists():
+        expired.delete()
+
+
 def _new(
     patient: Patient, expires_at: datetime, offer: Offer | None = None
 ) -> tuple[PatientLink, str]:

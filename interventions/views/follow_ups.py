@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from django.contrib import messages
+from django.db.models import Case, Q, When
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
@@ -26,7 +27,8 @@ from scheduling.clock import local_date
 CLOSED_SHOWN_FOR = timedelta(days=7)
 RELATED = (
     *("patient", "intervention__made_by", "appointment__clinic", "clinic"),
-    "offer__slot__appointment__clinic",
+    *(f"offer__slot__appointment__{name}" for name in ("clinic", "provider", "visit_type")),
+    "offer__entry",
 )
 
 
@@ -94,4 +96,8 @@ def sheet(request: HttpRequest, form: str) -> HttpResponse:
 
 
 def _oldest_first(some: FollowUpQuerySet) -> FollowUpQuerySet:
-    return some.select_related(*RELATED).order_by("asked_at", "pk")
+    """But freed slots come before the rest, because they last only hours."""
+    is_fleeting = Q(kind__in=[FollowUp.Kind.OFFER, FollowUp.Kind.BOOK])
+    return some.select_related(*RELATED).order_by(
+        Case(When(is_fleeting, then=0), default=1), "asked_at", "pk"
+    )

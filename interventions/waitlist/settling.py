@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from interventions.eligibility import contact_stop
@@ -19,6 +19,7 @@ from interventions.self_service.answers import latest_slot
 from interventions.waitlist import offers, slots
 from interventions.waitlist.telling import tell
 from scheduling import audit
+from scheduling.bulk import Among
 from scheduling.models import Appointment, Clinic
 from scheduling.statuses import ABSENT, Status
 
@@ -31,46 +32,49 @@ LAST_FEED_WITHIN = timedelta(days=1)
 
 def settle_slots(clinic: Clinic, now: datetime) -> None:
     held = FreedSlot.objects.filter(appointment__clinic=clinic, state__in=UNSETTLED)
-    still_free = slots.free(Appointment.objects.filter(pk__in=held.values("appointment")), now)
-    with_offers = Exists(Offer.objects.live().filter(slot=OuterRef("pk")))
-    for slot in held.filter(with_offers | ~Q(appointment__in=still_free.values("pk"))):
-        _settle(slot.pk, now)
+    if not (visits := dict(held.values_list("pk", "appointment"))):
+        return
+    free = slots.free(Appointment.objects.filter(Among("pk", visits.values())), now)
+    still_free = set(free.values_list("pk", flat=True))
+    on_offer = set(Offer.objects.live().filter(slot__in=held).values_list("slot", flat=True))
+    for slot, visit in visits.items():
+        if slot in on_offer or visit not in still_free:
+            _settle(slot, now, is_free=visit in still_free)
 
 
 def booking_of(offer: Offer) -> Appointment | None:
     """The patient's own visit at the time that was offered."""
-    return _same_time(offer.slot).filter(patient__in=offer.entry.patient.records()).first()
+    return _same_time(offer.slot).filter(patient__in=offer.entry.patient.records()).last()
 
 
 @transaction.atomic
-def _settle(pk: int, now: datetime) -> None:
+def _settle(pk: int, now: datetime, *, is_free: bool) -> None:
     slot = offers.lock_slot(pk)
     if slot.state not in UNSETTLED:
         return
-    visit = Appointment.objects.filter(pk=slot.appointment_id)
     if winner := _booked(slot):
         _close(slot, State.REFILLED, but=winner)
         _refilled(winner, now)
-    elif slots.rebooked(visit).exists():
+    elif is_free:
+        for offer in slot.offers.live().with_details():
+            _keep_up(offer, now)
+    elif slots.rebooked(Appointment.objects.filter(pk=slot.appointment_id)).exists():
         _close(slot, State.REBOOKED)
     elif slot.start <= now:
         _run_out(slot, now)
-    elif not slots.free(visit, now).exists():
-        _close(slot, State.WITHDRAWN)
     else:
-        for offer in slot.offers.live().with_details():
-            _keep_up(offer, now)
+        _close(slot, State.WITHDRAWN)
 
 
 def _same_time(slot: FreedSlot) -> QuerySet[Appointment]:
     visit = slot.appointment
-    same = Appointment.objects.filter(clinic=visit.clinic_id, day=visit.day, start=visit.start)
-    return same.exclude(status__in=slots.NOT_HELD)
+    return Appointment.objects.filter(clinic=visit.clinic_id, day=visit.day, start=visit.start)
 
 
 def _booked(slot: FreedSlot) -> Offer | None:
     """Any offer will do, because a patient may ring and be booked without answering it."""
-    people = {visit.patient.person_id for visit in _same_time(slot).select_related("patient")}
+    held = _same_time(slot).exclude(status__in=slots.NOT_HELD).select_related("patient")
+    people = {visit.patient.person_id for visit in held}
     made = slot.offers.with_details().order_by("-pk") if people else []
     theirs = [offer for offer in made if offer.entry.patient.person_id in people]
     return min(theirs, key=lambda offer: offer.state != Offer.State.ACCEPTED, default=None)

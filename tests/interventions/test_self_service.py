@@ -16,7 +16,7 @@ from interventions.claims import CannotCall
 from interventions.follow_ups import close
 from interventions.models import FollowUp, Intervention, OwnAnswer, PatientLink, WebhookDelivery
 from interventions.self_service import answers
-from interventions.self_service.links import link_for
+from interventions.self_service.links import forget_expired_links, link_for
 from interventions.worklists import entries_of
 from scheduling.merges import merge_patients, undo_merge
 from scheduling.models import Clinic
@@ -77,6 +77,14 @@ def test_a_link_that_has_run_out_is_mistyped_or_whose_patient_has_died_says_noth
     send(booking(deceased=True))
     assert phone.taps("confirm").text == unknown.text
     assert not OwnAnswer.objects.exists()
+
+
+def test_only_links_that_have_run_out_are_forgotten(phone, clock):
+    send(booking("a2", start="2027-03-16 10:00"))
+    later = Phone.about("a2")
+    clock.move_to("2027-03-16 00:01")
+    forget_expired_links()
+    assert (PatientLink.objects.count(), later.get(later.home).status_code) == (1, 200)
 
 
 def test_a_link_reaches_no_other_visit(phone):

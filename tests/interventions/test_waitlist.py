@@ -206,7 +206,7 @@ def test_an_acceptance_stays_with_staff_until_the_source_shows_the_booking(two_o
 
     send(booking("new", "w2"))
     assert (freed(), to_do()) == ({"a1": "refilled"}, [])
-    assert "Add to my calendar" in first.reads()
+    assert "has booked this time for you" in first.reads()
     assert [entry.patient.external_id for entry in WaitlistEntry.objects.waiting()] == ["w1"]
     figures = refill_figures(Clinic.objects.all(), TODAY, date(2027, 3, 31))
     assert figures == {"freed": 1, "offered": 1, "refilled": 1, "rebooked": 0, "waiting": 1}

@@ -1,6 +1,7 @@
 import pytest
 
 from interventions.models import WaitlistEntry
+from interventions.self_service.answers import ask_to_move
 from scheduling.contact import opt_out
 from scheduling.models import AuditEntry, Clinic
 from tests.api_client import Partner
@@ -68,16 +69,18 @@ def test_nobody_is_added_at_another_clinic(desk):
 
 def test_with_no_channel_staff_ring_and_record_the_answer(desk):
     waits("w1"), waits("w2")
+    ask_to_move(appointment("later"), via="link")
     cancel()
     assert offered() == ["w1", "w2"]
-    assert desk.get("/admin/interventions/followup/").text.count("They accept") == 2
+    before_the_older_request = desk.get("/admin/interventions/followup/").text.split("Move the")[0]
+    assert before_the_older_request.count("They accept") == 2
     won, lost = (
         desk.post(f"{PAGE}offers/{offer_to(who).pk}/", {"answer": "accept"}, follow=True).text
         for who in ("w1", "w2")
     )
     assert "goes to Waite" in won
     assert "no longer on offer" in lost
-    assert to_do() == [("book", "w1")]
+    assert to_do() == [("book", "w1"), ("move", "w1")]
     assert "Accepted, to be booked" in desk.get(f"{PAGE}freed/").text
 
 
