@@ -33,4 +33,4 @@ def as_calendar(shown: Visit) -> bytes:
     calendar.add("prodid", "-//Showup//EN")
     calendar.add("version", "2.0")
     calendar.add_component(event)
-    return calendar.to_ical()
+    return bytes(calendar.to_ical())

@@ -19,7 +19,7 @@ MOST_OFFERS_A_DAY = 2
 def candidates_at(clinic: Clinic, now: datetime) -> list[Candidate]:
     """In their turn."""
     waiting = WaitlistEntry.objects.waiting().filter(clinic=clinic).select_related("patient")
-    entries = list(with_booked_day(waiting).in_turn())
+    entries = list(with_booked_day(waiting.in_turn()))
     people = {entry.patient.person_id for entry in entries} - _engaged(now)
     people -= contact_stops(people, now).keys()
 

@@ -22,7 +22,7 @@ WISHES = [
 
 
 class VisitChoice(forms.ModelChoiceField):
-    def label_from_instance(self, visit: Any) -> str:
+    def label_from_instance(self, visit: Appointment) -> str:
         return _("An earlier time than %s") % visit.when
 
 

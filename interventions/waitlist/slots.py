@@ -77,7 +77,7 @@ def _is_occupied() -> Exists:
     return Exists(others.filter(is_held, Q(provider__isnull=False) | Exists(since)))
 
 
-def _session() -> QuerySet[Appointment]:
+def _session() -> QuerySet:
     """The same provider's other visits that day."""
     diary = _timed(Appointment.objects.filter(clinic=OuterRef("clinic"), day=OuterRef("day")))
     return diary.filter(lane=OuterRef("lane")).exclude(pk=OuterRef("pk"))
