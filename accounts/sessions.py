@@ -1,10 +1,12 @@
-"""Ends a session that has been left alone, or has lasted too long."""
+"""Ends a session that has been left alone, has lasted too long, or may be in the wrong hands."""
 
 import time
 
 from django.conf import settings
 from django.contrib import auth, messages
+from django.contrib.auth.models import User
 from django.contrib.sessions.backends.base import SessionBase
+from django.contrib.sessions.models import Session
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
@@ -40,3 +42,9 @@ def end(request: HttpRequest) -> None:
     request.session[RAN_OUT] = True
     auth.logout(request)
     messages.info(request, _("Your session ran out. Log in to go on where you were."))
+
+
+def end_all(user: User) -> None:
+    for session in Session.objects.all():
+        if session.get_decoded().get(auth.SESSION_KEY) == str(user.pk):
+            session.delete()

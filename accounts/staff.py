@@ -7,7 +7,7 @@ from django.contrib.auth.models import Group, Permission, User
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from accounts import two_factor
+from accounts import sessions, two_factor
 from interventions.models import WorkItem
 from scheduling import audit
 from scheduling.audit import Action
@@ -81,7 +81,9 @@ def choose_password(user: User, password: str) -> None:
 
 @transaction.atomic
 def reset_two_factor(user: User, *, by: str) -> None:
+    """Ends their sessions, because one on a lost phone could set up an app of its own."""
     two_factor.forget(user)
+    sessions.end_all(user)
     log(user, "Two-factor removed", by)
 
 

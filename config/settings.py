@@ -138,6 +138,8 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = AXES_VERBOSE = False
+# It stores the form that came with a wrong password.
+AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "new_password1", "new_password2", "code"]
 AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -215,6 +217,10 @@ LOGGING = {
     },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # Failed logins are in the audit log.
-    "loggers": {"axes": {"level": "ERROR"}},
+    "loggers": {
+        # Failed logins are in the audit log.
+        "axes": {"level": "ERROR"},
+        # runserver would log every address, with its search terms and secret links.
+        "django.server": {"level": "CRITICAL"},
+    },
 }

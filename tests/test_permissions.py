@@ -16,9 +16,10 @@ from interventions.calls import Call, record_call
 from interventions.claims import claim
 from interventions.messages.outbox import queue_message
 from interventions.models import FreedSlot, WorkItem
+from interventions.teams import move_clinics
 from interventions.waitlist import offers
 from scheduling.api_keys import issue_key
-from scheduling.models import Source
+from scheduling.models import AuditEntry, Clinic, Source
 from tests.carriers import channel
 from tests.clinic import (
     TODAY,
@@ -29,6 +30,7 @@ from tests.clinic import (
     rolled_back,
     send,
     staff,
+    team,
     visit,
 )
 
@@ -102,7 +104,7 @@ TABLE = {
     **own(
         FOLLOW_UP,
         changelist=get(WITH_PATIENTS),
-        sheet=get(WITH_PATIENTS, "csv"),
+        sheet=[get(WITH_PATIENTS, "csv"), get(WITH_PATIENTS, "print")],
         state=post(WITH_PATIENTS, FOLLOW_UP),
     ),
     **own(
@@ -314,8 +316,12 @@ def ask(browser, name, rule, rows):
     # Where there is no row, being told so shows that the way was open.
     args = [(rows.get(arg) or 0) if "." in arg else arg for arg in rule.args]
     with rolled_back():
+        logged = AuditEntry.objects.exclude(
+            pk__in=[*AuditEntry.objects.values_list("pk", flat=True)]
+        )
         answer = getattr(browser, rule.method)(reverse(name, args=args))
         answer.body = answer.getvalue().decode()
+        answer.logged_patients = set(logged.values_list("patients__family_name", flat=True))
     assert answer.status_code != 405, name
     return answer
 
@@ -331,6 +337,35 @@ def test_a_role_opens_its_routes_and_no_others_and_sees_its_own_clinic_alone(rol
             wrong.append((name, rule.method, answer.status_code))
         wrong += [(name, word) for word in hidden if word in answer.body]
     assert not wrong, "\n".join(map(str, wrong))
+
+
+def test_whatever_names_a_patient_is_logged_never_cached_and_cleared_when_left_alone(north):
+    browser = browser_of(staff("admin", roles.ADMINISTRATOR))
+    # A message about a write would name the patient on the page that comes next.
+    pages = [
+        (name, ask(browser, name, rule, north)) for name, rule in RULES if rule.method == "get"
+    ]
+    naming = [(name, page) for name, page in pages if "Ashwick" in page.body]
+    assert len(naming) > 20
+    assert [name for name, page in naming if "Ashwick" not in page.logged_patients] == []
+    assert [name for name, page in naming if "no-store" not in page["Cache-Control"]] == []
+    on_screen = [(name, page) for name, page in naming if "<html" in page.body]
+    assert [name for name, page in on_screen if "showup/idle.js" not in page.body] == []
+
+
+def test_sharing_a_team_and_a_patient_with_another_clinic_shows_nothing_of_it(north):
+    clinic_at_work("Yonder clinic", "Yonderby")
+    theirs = {"clinic": "Yonder clinic", "provider": "Dr Yonder", "visit_type": "Yonder scan"}
+    send(
+        visit("y1", "Ashwick", "2027-03-09 10:00", "no_show", **theirs),
+        visit("y2", "Ashwick", "2027-03-12 10:00", **theirs),
+    )
+    move_clinics(Clinic.objects.all(), team("Yonder clinic"), by="test")
+    command("nightly")
+    browser = browser_of(staff("supervisor", roles.SUPERVISOR))
+    pages = [(name, ask(browser, name, rule, north)) for name, rule in RULES]
+    assert sum("Ashwick" in page.body for _, page in pages) > 10
+    assert [name for name, page in pages if "Yonder" in page.body] == []
 
 
 @pytest.mark.parametrize("role", ROLES)

@@ -79,7 +79,7 @@ STEPS = {
     ),
     "two-factor": Step(
         _("Reset two-factor"),
-        _("Their app and recovery codes stop working. First make sure that it is they who asked."),
+        _("They are logged out, and their codes stop working. First make sure that they asked."),
         staff.reset_two_factor,
         lambda user: user.has_two_factor,
     ),

@@ -69,6 +69,7 @@ def settings_page(request: HttpRequest) -> HttpResponse:
     form = PasswordCheck(request.POST or None, request=request) if may_turn_off else None
     if form and form.is_valid():
         staff.reset_two_factor(user, by=actor(request))
+        request.session.cycle_key()  # This one session goes on.
         return redirect("two_factor")
     page = {"is_on": two_factor.is_on(user), "codes_left": two_factor.recovery_codes_left(user)}
     return admin_page(request, "accounts/two_factor.html", _("Two-factor"), form=form, **page)

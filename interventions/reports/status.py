@@ -87,11 +87,13 @@ def calls_today(clinics: Sequence[Clinic]) -> dict[str, int]:
     now, theirs = timezone.now(), Q(pk=None)
     for zone in {clinic.timezone for clinic in clinics}:
         midnight = first_instant(local_date(now, zone), zone)
-        theirs |= Q(clinics__in=[c for c in clinics if c.timezone == zone], made_at__gte=midnight)
+        theirs |= Q(clinic__in=[c.pk for c in clinics if c.timezone == zone], made_at__gte=midnight)
     recent = Intervention.objects.standing().filter(made_at__gt=now - timedelta(days=2))
+    # Under its first clinic, which is where tomorrow's tallies will count it.
+    about = Intervention.clinics.through.objects.filter(intervention=OuterRef("pk"))
+    recent = recent.alias(clinic=Subquery(about.order_by("clinic_id").values("clinic_id")[:1]))
     return recent.filter(theirs, is_inbound=False).aggregate(
-        made=Count("pk", distinct=True),
-        reached=Count("pk", distinct=True, filter=Q(result=Intervention.Result.REACHED)),
+        made=Count("pk"), reached=Count("pk", filter=Q(result=Intervention.Result.REACHED))
     )
 
 

@@ -5,7 +5,6 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 
 import polars as pl
 from django.db import transaction
@@ -47,7 +46,7 @@ def tallies_for(
     stored = Tally.objects.filter(clinic__in=clinics, month__in=months)
     rows = stored.values_list("clinic", "month", "basis", "visits", "calls")
     held = {row[:3]: row[3:] for row in rows}
-    bases = _bases(clinics, months, policy)
+    bases = _bases(clinics, period, policy)
     texts, wanted = [], defaultdict(list)
     for (clinic, days), basis in bases.items():
         if found := held.get((clinic.pk, days.first, basis)):
@@ -67,7 +66,7 @@ def tallies_for(
 
 
 def _bases(
-    clinics: Sequence[Clinic], months: list[date], policy: Policy
+    clinics: Sequence[Clinic], period: Period, policy: Policy
 ) -> dict[tuple[Clinic, Period], str]:
     """Everything besides the diary that a tally depends on, for each clinic's days of a month."""
     now, bases = timezone.now(), {}
@@ -75,8 +74,9 @@ def _bases(
         today = local_date(now, zone)
         # For an hour after midnight, yesterday's last calls can still be undone.
         undone = _recently_undone() if local_date(now - UNDO_WITHIN, zone) < today else ""
-        for month in months:
-            days = Period.between(month, month, today)
+        for month in period.months:
+            # A clinic to the east of the others can have finished a day that is past the period.
+            days = Period.between(month, month, min(today, period.last + DAY))
             unsettled = undone if days.last == today - DAY else ""
             basis = f"{counting.VERSION} {policy.key} {zone} {days.last} {unsettled}"
             for clinic in clinics:

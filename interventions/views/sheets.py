@@ -85,11 +85,11 @@ def _on_paper(cell: Any) -> str:
 
 
 def _spaced(text: str, country: str) -> str:
-    """A spreadsheet takes bare digits for a quantity, and drops a leading zero or plus."""
+    """A spreadsheet takes bare digits for a quantity, and +1-212-555-0100 for a sum."""
     try:
         number = phonenumbers.parse(text, country or None)
     except phonenumbers.NumberParseException:
         return text
-    if not text.lstrip("+").isdecimal():
+    if not (text.isdecimal() or text.startswith("+")):
         return text
     return phonenumbers.format_out_of_country_calling_number(number, country or "ZZ")

@@ -73,7 +73,7 @@ def export(request: HttpRequest, form: AuditSearch) -> StreamingHttpResponse:
 
 
 def csv_blocks(entries: QuerySet[AuditEntry]) -> Iterator[str]:
-    yield ",".join(COLUMNS) + "\n"
+    yield pl.DataFrame(schema=COLUMNS).write_csv(include_bom=True)
     for block in in_blocks(entries, BLOCK_ROWS):
         rows = pl.DataFrame([_cells(entry) for entry in block], COLUMNS, orient="row")
         texts = (guarded(pl.col(name)).alias(name) for name in ("who", "what", "changes"))

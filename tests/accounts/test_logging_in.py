@@ -1,4 +1,5 @@
 import pytest
+from axes.models import AccessAttempt
 from django.core import mail
 from django.test import Client
 
@@ -103,6 +104,12 @@ def test_changing_a_password_takes_the_old_one_and_ends_other_sessions(caller):
 def test_guesses_at_an_unattended_desk_count_towards_the_lockout(caller):
     browser = log_in()
     assert [browser.post(CHANGE, {"password": "guess"}).status_code for _ in range(5)][-1] == 429
+
+
+def test_a_slip_while_changing_a_password_does_not_store_the_new_one(caller):
+    new = {"new_password1": NEW_PASSWORD, "new_password2": NEW_PASSWORD}
+    log_in().post(CHANGE, new | {"password": "slip"})
+    assert NEW_PASSWORD not in AccessAttempt.objects.get().post_data
 
 
 def test_a_forgotten_password_is_replaced_by_e_mail(caller, settings):

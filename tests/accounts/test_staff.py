@@ -124,6 +124,19 @@ def test_a_password_reset_ends_sessions_but_leaves_two_factor_on(administrator, 
     assert ("amara", "changed", "Two-factor removed: carys") in logged()
 
 
+@pytest.mark.parametrize("is_required", [False, True])
+def test_a_session_on_a_lost_phone_ends_with_its_two_factor(
+    administrator, caller, settings, is_required
+):
+    lost_phone = log_in()
+    set_up_two_factor(lost_phone)
+    waiting_for_a_code = log_in()
+    step(administrator, caller, "two-factor")
+    assert lands_on(administrator, INVITE) == INVITE
+    settings.REQUIRE_TWO_FACTOR = is_required
+    assert lands_on(lost_phone) == lands_on(waiting_for_a_code) == LOGIN
+
+
 def test_a_lockout_shows_and_can_be_lifted(administrator, caller):
     for _ in range(5):
         log_in(password="slip")

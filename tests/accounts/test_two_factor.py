@@ -99,5 +99,7 @@ def test_where_it_is_optional_the_password_turns_it_off(phone):
     browser = entering(code_from(phone[0]))
     browser.post(SETTINGS, {"password": "guess"})
     assert lands_on(log_in()) == CODE
+    elsewhere = log_in()
     browser.post(SETTINGS, {"password": PASSWORD})
-    assert lands_on(log_in()) == LIST
+    assert lands_on(browser) == lands_on(log_in()) == LIST
+    assert lands_on(elsewhere) == LOGIN

@@ -40,3 +40,7 @@ def test_a_request_is_logged_by_its_route_and_not_by_the_ids_in_its_path(caplog,
     log = "\n".join(map(WithoutPatientData().format, caplog.records))
     assert logged in log
     assert "9434765919" not in log
+
+
+def test_the_development_server_does_not_log_each_address():
+    assert not logging.getLogger("django.server").isEnabledFor(logging.ERROR)

@@ -11,7 +11,9 @@ from interventions.models import WorkItem
 from interventions.reports import figures
 from interventions.reports.disclosure import publishable
 from interventions.reports.figures import Visits
+from interventions.reports.forms import period_named, today_at
 from interventions.reports.periods import Period
+from interventions.reports.status import calls_today
 from interventions.reports.tallies import tallies_for
 from risk.labels import NHS_DNA, SLOT_LOST
 from scheduling.models import Clinic
@@ -109,10 +111,23 @@ def test_reach_rate_and_minutes_come_from_standing_calls_that_staff_made(clock):
 def test_a_call_about_two_clinics_counts_once(clock):
     send(visit(), visit("a2", clinic="South"))
     record_unlisted_call(patient(), Clinic.objects.all(), Call("reached"), by=staff())
+    clinics = Clinic.objects.order_by("pk")
+    assert [calls_today([clinic])["made"] for clinic in clinics] == [1, 0]
     clock.move_to("2027-03-11 06:00")
-    for clinic in Clinic.objects.all():
-        tallies_for([clinic], SPRING, SLOT_LOST)
+    each = [figures.sum_calls(tallies_for([c], SPRING, SLOT_LOST).calls).made for c in clinics]
+    assert each == [1, 0]
     assert figures.sum_calls(counted().calls).made == 1
+
+
+def test_figures_stop_at_the_stated_day_in_every_time_zone(clock):
+    send(past("north", "attended"))
+    late = past("late", "no_show", "2027-03-10 10:00", clinic="East")
+    send(past("east", "attended", clinic="East"), late, source="east", zone="Australia/Sydney")
+    clock.move_to("2027-03-10 15:00")
+    clinics = list(Clinic.objects.all())
+    period = period_named("this-month", today_at(clinics))
+    total = figures.total(tallies_for(clinics, period, SLOT_LOST).visits)
+    assert (period.last, total.kept, total.missed) == (date(2027, 3, 9), 2, 0)
 
 
 def test_only_a_visit_that_nobody_got_to_expires_unworked(clock):

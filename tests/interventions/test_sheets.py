@@ -50,6 +50,12 @@ def test_numbers_are_written_so_that_a_spreadsheet_leaves_them_alone(client, she
     assert "020\xa07946\xa00123<br>07700" in client.get(sheets["worklist"] % "print").text
 
 
+def test_a_number_with_hyphens_is_not_left_to_be_read_as_a_sum(client, sheets):
+    send(visit("m1", "p3", "2027-03-09 10:00", "no_show", phone="+44-20-7946-0123"))
+    (row,) = rows(client.get(sheets["to rebook"] % "csv"))
+    assert row["Phone"] == "020 7946 0123"
+
+
 def test_looking_at_a_list_or_a_card_is_logged(client, sheets):
     client.get("/admin/interventions/workitem/")
     client.get(f"/admin/interventions/workitem/{patient().work_items.get().pk}/")

@@ -15,7 +15,7 @@ from risk.learning.examples import calendar_days, training_examples
 from risk.loading import load_everything
 from risk.models import Drift, PolicyChoice, Score, Training
 from risk.reasons import explain, stored_features
-from scheduling.models import Appointment
+from scheduling.models import Appointment, AuditEntry
 from scheduling.simulation.loading import load_simulation
 from scheduling.simulation.system import simulate
 from tests.clinic import (
@@ -172,6 +172,7 @@ class TestBacktest:
         figures, risks = predictions(tmp_path / "p.csv", "--from=2027-03-08", "--to=2027-03-08")
         assert set(risks) == {"in time", "undated", "going"}
         assert (figures["labelled"], figures["auroc"]) == (2, None)
+        assert AuditEntry.objects.get(action="exported").patients.get().external_id == "p1"
 
     def test_it_changes_no_data_and_writes_its_report(self, tmp_path):
         load_simulated()

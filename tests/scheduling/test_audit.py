@@ -292,6 +292,7 @@ def test_the_logs_own_export_is_logged_and_safe_in_a_spreadsheet(admin, monkeypa
     monkeypatch.setattr(audit_page, "BLOCK_ROWS", 2)
     saw("=SUM(A1)", "p1", "p2"), saw("Second"), saw("Third")
     body = admin.post(LOG, {"export": ""}).getvalue().decode()
+    assert body.startswith("\N{BYTE ORDER MARK}entry,")  # Or Excel garbles accents and arrows.
     rows = [(row["what"], row["patients"]) for row in csv.DictReader(io.StringIO(body))]
     assert rows[:4] == [
         ("Audit log (all)", "0"),

@@ -12,7 +12,7 @@ from risk.evidence.summary import summarise
 from risk.loading import load_everything
 from risk.models import PolicyChoice
 from risk.reports import backtest_report
-from scheduling import bulk
+from scheduling import audit, bulk
 from scheduling.console import ShowupCommand, iso_date, output_path, whole_number
 from scheduling.models import Appointment
 from scheduling.spreadsheets import guarded
@@ -55,7 +55,7 @@ class Command(ShowupCommand):
         if len(labelled):
             figures |= summarise(labelled, options["capacity"], history.clinic_names)
         if path := options["predictions"]:
-            write_predictions(backtest, path)
+            write_predictions(backtest, path, by=self.actor)
         if path := options["report"]:
             if not len(labelled):
                 raise CommandError(
@@ -69,9 +69,10 @@ class Command(ShowupCommand):
         )
 
 
-def write_predictions(backtest: Backtest, path: Path) -> None:
+def write_predictions(backtest: Backtest, path: Path, *, by: str) -> None:
     scored = Appointment.objects.filter(bulk.Among("pk", backtest.scored.visits["appointment"]))
-    ids = bulk.read(scored, appointment="id", appointment_id="external_id")
+    ids = bulk.read(scored, appointment="id", appointment_id="external_id", whose="patient")
+    audit.record(audit.Action.EXPORTED, "Backtest predictions", by=by, patients=ids["whose"])
     rows = backtest.scored.visits.join(ids, "appointment").sort("appointment_id", "day")
     rows.select(guarded(pl.col("appointment_id")), "risk").write_csv(path, float_precision=8)
 
