@@ -341,7 +341,6 @@ def test_a_role_opens_its_routes_and_no_others_and_sees_its_own_clinic_alone(rol
 
 def test_whatever_names_a_patient_is_logged_never_cached_and_cleared_when_left_alone(north):
     browser = browser_of(staff("admin", roles.ADMINISTRATOR))
-    # A message about a write would name the patient on the page that comes next.
     pages = [
         (name, ask(browser, name, rule, north)) for name, rule in RULES if rule.method == "get"
     ]
