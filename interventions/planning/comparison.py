@@ -63,7 +63,7 @@ def compare(clinics: Sequence[Clinic], period: Period, proposal: Proposal) -> Co
     for name, result in results.items():
         played = played.join(result.waits.rename({"wait": name}), "appointment", "left")
     played = in_patient_groups(played, load_patients(played)).with_columns(
-        everyone=pl.lit(_("Everyone who came")),
+        everyone=pl.lit(_("Everyone")),
         risk_group=pl.when("is_high_risk")
         .then(pl.lit(_("High risk")))
         .otherwise(pl.lit(_("Others"))),

@@ -1,7 +1,11 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from threading import Barrier, BrokenBarrierError
 from uuid import uuid4
 
 import pytest
+from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 from hypothesis import given
@@ -186,6 +190,27 @@ def test_a_chosen_slot_is_held_until_the_request_is_dropped_or_undone():
     assert offered("a1") == []
     undo_call(call, by=caller)
     assert offered("a1") == ["s"]
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one writer at a time")
+def test_two_callers_cannot_both_take_one_slot(monkeypatch):
+    publish(slot("s", EARLY))
+    callers, both_have_checked = [staff("one"), staff("two")], Barrier(2)
+
+    def wait_for_the_other(*args):
+        with suppress(BrokenBarrierError):
+            both_have_checked.wait(timeout=2)
+
+    def choose(id, caller):
+        with suppress(CannotCall):
+            ask_to_move(id, "s", caller)
+        connection.close()
+
+    monkeypatch.setattr("interventions.answers.announce_answer", wait_for_the_other)
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(choose, ["a1", "a2"], callers))
+    assert FollowUp.objects.count() == 1
 
 
 @pytest.mark.usefixtures("mornings_are_missed")
