@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from interventions.messages.health import check_messages
 from interventions.models import Run
+from interventions.planning.past import track_record
 from interventions.reports.warming import count_ahead
 from interventions.roles import ADMINISTRATOR
 from interventions.webhooks.health import check_webhooks
@@ -29,4 +30,5 @@ def monitor() -> list[Finding]:
     )
     # Here because it follows every night, with a worker or without.
     count_ahead()
+    track_record()
     return findings

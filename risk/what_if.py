@@ -32,7 +32,7 @@ def score_bookings(
     clinic, patient = bookings[0]["clinic"], bookings[0]["patient"]
     history = load_for_booking(scorer.policy, clinic, days, patient, moment)
     zone = history.clinics.filter(clinic=clinic)["zone"].item()
-    made = {"booked_at": moment, "booked_on": local_date(moment, zone)}
+    made: dict[str, Any] = {"booked_at": moment, "booked_on": local_date(moment, zone)}
     made |= {"patient": patient or IMAGINED, "moved": bool(instead_of), "replaces": instead_of}
     # Each is believed for an instant of its own, so that none counts as another's other booking.
     rows = [

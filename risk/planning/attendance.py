@@ -96,7 +96,7 @@ class TrackRecord(BaseModel, frozen=True):
 
 def _shares_called_off(past: pl.DataFrame) -> dict[int, float]:
     past = past.with_columns(off=~pl.col("came") & pl.col("missed").is_null())
-    share = smoothed_rate(pl.sum("off"), pl.len(), past["off"].sum() / (len(past) or 1))
+    share = smoothed_rate(pl.sum("off"), pl.len(), len(past.filter("off")) / (len(past) or 1))
     return dict(past.group_by("days_ahead").agg(share).rows())
 
 

@@ -108,7 +108,7 @@ def _result(diary: pl.DataFrame, ends: pl.DataFrame, rounds: int) -> Result:
     extra, real = visits.filter("is_extra"), visits.filter(~pl.col("is_extra"))
     minutes = time_spent(diary, visits, ends).drop("session").sum() / rounds
     return Result(
-        extra_bookings=diary["is_extra"].sum() / rounds,
+        extra_bookings=len(diary.filter("is_extra")) / rounds,
         visits_gained=len(extra) / rounds,
         extra_wait=extra.select(pl.mean("wait")).item(),
         waits=real.group_by("appointment").agg(pl.mean("wait")),
