@@ -45,7 +45,8 @@ def with_last_risk(visits: pl.DataFrame) -> pl.DataFrame:
 
 def track_record() -> TrackRecord:
     """The whole site's, so that everyone is given the same forecast. Worked out once a day."""
-    clinics = list(Clinic.objects.all())
+    if not (clinics := list(Clinic.objects.all())):
+        return TrackRecord()
     today = today_at(clinics)
     nights = Run.objects.published().filter(date__lt=today).count()
     basis = f"{today} {PolicyChoice.in_force().key} {nights}"

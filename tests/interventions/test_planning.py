@@ -114,6 +114,7 @@ def test_the_page_and_the_api_keep_to_their_clinics_and_name_nobody(client):
 
 
 def test_before_any_night_the_pages_say_so(client):
+    assert Partner().read("expected-attendance")["results"] == []
     send(visit())
     client.force_login(staff("ana", "Analyst"))
     assert "Nothing to forecast" in client.get(reverse(ATTENDANCE)).text
