@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
 from operator import attrgetter
+from typing import Any
 
 from django.conf import settings
 from django.db.models import Prefetch, QuerySet
@@ -88,12 +89,13 @@ def unsubscribe_url(message: Message) -> str:
 
 def _with_visits(some: QuerySet[Message]) -> list[Message]:
     visits = Appointment.objects.select_related("patient", "source", "clinic__rules__team")
-    mentioned = Prefetch("visits", visits.order_by("day", "start", "pk"), "to_mention")
+    mentioned: Any = Prefetch("visits", visits.order_by("day", "start", "pk"), "to_mention")
     return list(some.select_related("patient", "clinic__rules").prefetch_related(mentioned))
 
 
 def _obstacles(messages: Iterable[Message], now: datetime) -> dict[int, Obstacle]:
-    found, by_kind = {}, attrgetter("kind")
+    found: dict[int, Obstacle] = {}
+    by_kind = attrgetter("kind")
     for kind, theirs in groupby(sorted(messages, key=by_kind), by_kind):
         found |= kind_named(kind).obstacles(list(theirs), now)
     stops = contact_stops({message.patient.person_id for message in messages}, now)

@@ -41,7 +41,7 @@ class Kind:
 
     label: StrOrPromise
     # The standard `text`, `neutral_text` and `subject`, and any other field of `MessageTemplate`.
-    wording: Mapping[str, str]
+    wording: Mapping[str, StrOrPromise]
     # Each blank that its wording may use, with a value for the preview.
     examples: Mapping[str, str] = {
         "given_name": "Alex",

@@ -13,7 +13,8 @@ from scheduling.models import EngagementEvent
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
 
-State, Event = Message.State, EngagementEvent.Kind
+State = Message.State
+Event = EngagementEvent.Kind
 # News arrives in any order, so a message only ever moves up.
 RANK = {State.SENDING: 0, State.UNKNOWN: 1, State.SENT: 2, State.FAILED: 3, State.DELIVERED: 3}
 

@@ -59,7 +59,9 @@ class Message(models.Model):
         Patient, models.CASCADE, related_name="messages", verbose_name=_("patient")
     )
     clinic = models.ForeignKey(Clinic, models.PROTECT, related_name="+", verbose_name=_("clinic"))
-    visits = models.ManyToManyField(Appointment, through="MessageVisit", related_name="messages")
+    visits: "models.ManyToManyField[Appointment, MessageVisit]" = models.ManyToManyField(
+        Appointment, through="MessageVisit", related_name="messages"
+    )
     state = models.CharField(_("state"), max_length=10, choices=State, default=State.WAITING)
     # Why it waits, was not sent or did not arrive.
     reason = models.CharField(_("why"), max_length=200, blank=True)

@@ -22,7 +22,8 @@ def admin(client):
 
 
 class TestChannels:
-    def test_they_start_off_and_say_what_going_live_needs(self, admin):
+    def test_they_start_off_and_say_what_going_live_needs(self, admin, settings):
+        settings.PUBLIC_URL = "http://127.0.0.1:8000"
         admin.get(reverse("admin:interventions_channel_changelist"))
         sms, email = Channel.objects.filter(mode="off", needs_consent=True)
         said = refusal(admin, sms, mode="live")
@@ -126,4 +127,5 @@ def test_the_preview_follows_the_typing(live_server):
         page.locator("#id_text").fill("Olá {given_name}")
         page.get_by_text("UCS-2, because of á").wait_for()
         assert page.locator("#samples .su-bubble").first.inner_text().startswith("Olá Alex")
-        assert Axe().run(page, context="#content").violations_count == 0
+        found = Axe().run(page, context="#content")
+        assert not found.violations_count, found.generate_report()
