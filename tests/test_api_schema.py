@@ -11,6 +11,7 @@ from schemathesis.specs.openapi import checks
 
 from tests.api_client import Partner
 from tests.clinic import night, past_visits, send, visit
+from tests.waiting import waits
 
 EXAMPLES = int(os.environ.get("API_EXAMPLES", "2"))
 CHECKS = [
@@ -31,6 +32,7 @@ def test_no_request_finds_a_server_error_or_an_answer_outside_the_schema(live_se
     run, key = night(), {"Authorization": f"Bearer {Partner(requests_a_minute=10**6).token}"}
     item = run.items.get(patient__external_id="P-3").pk
     real = {"appointment_id": "A-1", "patient_id": "P-1", "team": run.team_id, "item": item}
+    real["id"] = waits("P-4").pk
     call = {"call_id": "1", "work_item": item, "caller": "Pat", "result": "no_answer"}
     bodies = {
         "claim_work_item": {"caller": "Pat"},

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError as Refused
 from django.db.models import QuerySet
-from drf_spectacular.utils import OpenApiResponse, extend_schema, extend_schema_view
+from drf_spectacular.utils import OpenApiExample, OpenApiResponse, extend_schema, extend_schema_view
 from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -32,6 +32,7 @@ AS_HELD = (
     *("state", "duration_minutes", "waiting_since", "notice_hours"),
     *("earliest_time", "latest_time", "first_day", "last_day"),
 )
+EXAMPLE = {"patient_id": "P-1", "clinic": "North", "priority": "soon", "weekdays": [1, 2, 4]}
 SENT_AS = {"instead_of": "instead_of_appointment_id"}
 TWICE = {
     (409, errors.MEDIA_TYPE): OpenApiResponse(
@@ -115,6 +116,7 @@ class Entries(WaitlistView, ListView):
         "add_to_waitlist",
         request=NewWaitlistEntrySerializer,
         responses={201: WaitlistEntrySerializer, **TWICE},
+        examples=[OpenApiExample("For a new visit", EXAMPLE, request_only=True)],
     )
     def post(self, request: Request) -> Response:
         """Puts a patient on a clinic's waitlist, for a new visit or an earlier one."""
@@ -141,6 +143,7 @@ class OneEntry(WaitlistView):
         "change_waitlist_entry",
         request=WishesSerializer,
         responses={200: WaitlistEntrySerializer, **TWICE},
+        examples=[OpenApiExample("Now urgent", {"priority": "urgent"}, request_only=True)],
     )
     def post(self, request: Request, id: int) -> Response:
         """Changes what a waiting patient wants. They keep their place."""
