@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from celery import Task
@@ -15,6 +15,8 @@ logger = logging.getLogger(__name__)
 # Nudges within this time share one round.
 GATHER_SECONDS = 0.25
 _chores: list["Chore"] = []
+# One for them all, because one chore can prompt another just before it ends.
+_changed = threading.Condition()
 
 
 @dataclass
@@ -26,7 +28,6 @@ class Chore:
     """
 
     task_path: str
-    _changed: threading.Condition = field(default_factory=threading.Condition)
     _thread: threading.Thread | None = None
     _is_wanted: bool = False
     _is_busy: bool = False
@@ -44,34 +45,30 @@ class Chore:
         if settings.CELERY_TASK_ALWAYS_EAGER and not self._thread:
             self.nudge()
 
-    def wait(self) -> None:
-        with self._changed:
-            self._changed.wait_for(lambda: not (self._is_wanted or self._is_busy))
-
     def _wake(self) -> None:
-        with self._changed:
+        with _changed:
             self._is_wanted = True
             if not (self._thread and self._thread.is_alive()):
                 self._thread = threading.Thread(target=self._serve, name="chore", daemon=True)
                 self._thread.start()
-            self._changed.notify_all()
+            _changed.notify_all()
 
     def _serve(self) -> None:
         while True:
-            with self._changed:
+            with _changed:
                 patience = settings.TICK_SECONDS if settings.CELERY_TASK_ALWAYS_EAGER else None
-                self._changed.wait_for(lambda: self._is_wanted, patience)
+                _changed.wait_for(lambda: self._is_wanted, patience)
                 if not settings.CHORES_ARE_PROMPTED:
                     self._thread, self._is_wanted = None, False
-                    self._changed.notify_all()
+                    _changed.notify_all()
                     return
                 self._is_busy = True
             time.sleep(GATHER_SECONDS)
             self._is_wanted = False
             self._do()
-            with self._changed:
+            with _changed:
                 self._is_busy = False
-                self._changed.notify_all()
+                _changed.notify_all()
 
     def _do(self) -> None:
         try:
@@ -85,5 +82,5 @@ class Chore:
 
 def wait_for_chores() -> None:
     """For a command, whose threads would end with it."""
-    for chore in _chores:
-        chore.wait()
+    with _changed:
+        _changed.wait_for(lambda: not any(each._is_wanted or each._is_busy for each in _chores))
