@@ -14,6 +14,7 @@ from scheduling.models import (
     EngagementEvent,
     Patient,
     PatientRevision,
+    Rejection,
     SearchKey,
 )
 from scheduling.search_keys import KEYED, keys_of
@@ -107,7 +108,7 @@ def update_patients(
         *DETAILS, id="patient_id", as_of=as_of, stopped_at=stopped_at
     )
     footprints.update(Patient, changes, batch)
-    reaffirmed = latest.filter(~differs(DETAILS), stated > was_as_of.fill_null(ALWAYS))
+    reaffirmed = latest.filter(~differs(DETAILS), _is_worth_dating(batch, timing))
     reaffirmed = reaffirmed.select(id="patient_id", as_of=as_of)
     footprints.update(Patient, reaffirmed, batch, footprints.Action.RESTATED)
     rekey(latest.filter(differs(KEYED)))
@@ -187,6 +188,14 @@ def _is_stale(rows: pl.DataFrame, timing: Timing) -> pl.Expr:
         last_day = pl.col("patient_id").replace_strict(last["patient"], last["last"], default=None)
         older = older.fill_null(pl.col("day") < last_day)
     return older.fill_null(False)
+
+
+def _is_worth_dating(batch: Batch, timing: Timing) -> pl.Expr:
+    """Of details that are only restated. Undated ones count if a held row could replace them."""
+    stated, ours = pl.col("details_at"), pl.col("was_as_of").fill_null(ALWAYS)
+    held = Rejection.objects.unsettled().filter(batch__source=batch.source_id)
+    last_held = pl.lit(held.aggregate(last=Max("written_at"))["last"], INSTANT)
+    return (timing.as_of(stated) > ours) & (stated.is_not_null() | (ours <= last_held))
 
 
 def _create(rows: pl.DataFrame, batch: Batch, timing: Timing) -> pl.DataFrame:

@@ -110,6 +110,14 @@ def test_a_replay_never_overwrites_newer_facts(dating, clock):
     assert (appointment().status, patient().phone) == ("attended", "02")
 
 
+def test_a_later_row_that_only_restates_a_detail_still_outranks_a_held_row():
+    send(visit(phone="02"))
+    send(visit("a2", status="XYZ", phone="01"), visit("a3", "p3", status="XYZ", phone="03"))
+    send(visit("a4", phone="02"))
+    give_meaning(XYZ="booked")
+    assert (patient().phone, patient("p3").phone) == ("02", "03")
+
+
 def test_a_later_booked_that_changed_nothing_still_outranks_a_held_row():
     for status in ("booked", "XYZ", "booked"):
         send(visit(status=status))
