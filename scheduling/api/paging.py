@@ -78,10 +78,17 @@ class ListView(SourceView):
         return Q()
 
     def get(self, request: Request) -> Response:
-        page = self.page(query_of(request, self.query))
+        asked = query_of(request, self.query)
+        last_time = asked.get("updated_since")
+        page = self.page(asked)
         since = None if page.next else Instant().to_representation(page.began)
         return Response(
-            {"results": self.shown(page.rows), "next": page.next, "next_updated_since": since}
+            {
+                "results": self.shown(page.rows),
+                "next": page.next,
+                "next_updated_since": since,
+                "start_again": last_time is not None and self._was_undone_since(last_time),
+            }
         )
 
     def page(self, asked: dict[str, Any]) -> Page:
@@ -101,6 +108,11 @@ class ListView(SourceView):
         address = replace_query_param(self.request.build_absolute_uri(), "cursor", cursor)
         return Page(found[:size], address, began)
 
+    def _was_undone_since(self, since: datetime) -> bool:
+        # An undo counts as progress, which has an index.
+        recent = self.key.source.batches.filter(progressed_at__gte=since)
+        return recent.filter(undone_at__gte=since).exists()
+
     def _changed_since(self, since: datetime | None) -> QuerySet:
         if not since:
             return self.rows(None)
@@ -119,6 +131,9 @@ def lists(operation: str, item: type[serializers.Serializer], query: Any, about:
             "next": serializers.URLField(allow_null=True, help_text="Null on the last page."),
             "next_updated_since": Instant(
                 allow_null=True, help_text="On the last page: the `updated_since` to use next time."
+            ),
+            "start_again": serializers.BooleanField(
+                help_text="An import has been undone since `updated_since`, so rows may have gone."
             ),
         },
     )

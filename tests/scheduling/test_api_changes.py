@@ -13,6 +13,7 @@ from scheduling.merges import merge_patients
 from scheduling.models import Clinic
 from tests.api_client import Partner
 from tests.clinic import at, night, patient, rolled_back, send, visit
+from tests.feeds import undo
 from tests.processes import together
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
@@ -91,6 +92,23 @@ def test_only_what_changed_is_listed_again(clock):
     assert changed_by(booked_again, partner, clock, "outcomes", "status") == ["booked"]
     assert changed_by(merged, partner, clock, "patients", "patient_id") == ["p2"]
     assert changed_by(lambda: night("South"), partner, clock, "scores") == ["a3"]
+
+
+def test_after_an_undo_only_that_sources_partners_are_told_to_start_again(clock):
+    wrong, others = send(visit()), send(visit(), source="other")
+    mirror = Mirror(Partner(), "appointments")
+
+    def is_told():
+        clock.advance(minutes=1)
+        told = mirror.partner.get(mirror.next).json()["start_again"]
+        mirror.catch_up()
+        return told
+
+    assert not is_told()
+    undo(others)
+    assert not is_told()
+    undo(wrong)
+    assert [is_told(), is_told()] == [True, False]
 
 
 def test_what_comes_within_a_keys_clinics_counts_as_changed(clock):
