@@ -1,23 +1,28 @@
 """Imports each watched folder's files once, in order, and moves them aside."""
 
 import logging
+from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from scheduling.folders.looking import CannotWatch, Found, confined, ready_in
+from scheduling.folders.looking import CannotWatch, Found, put_aside_at, ready_in
 from scheduling.imports.importing import import_file
 from scheduling.imports.profiles import Profile, load_profile, profile_names
 from scheduling.ingest import Receipt, Refused
 from scheduling.jobs import Background
 from scheduling.models import FolderFile, Job, WatchedFolder
+from scheduling.undo.applying import undo_import
+from scheduling.undo.plan import CannotUndo
 
 logger = logging.getLogger(__name__)
 State = FolderFile.State
 # So that a file which crashes its worker can't hold up the folder for ever.
 MOST_ATTEMPTS = 3
+ACTOR = "watched folder"
 
 
 class StillBeingWritten(Exception):
@@ -82,6 +87,10 @@ def _verdict(file: Found, folder: WatchedFolder, attempts: int) -> dict[str, Any
     if receipt.all_rejected and not receipt.rows["is_held"].any():
         error = _("Every row was rejected.")
         return {"state": State.REFUSED, "error": error, "batch": receipt.batch_id}
+    if file.first_part and file.first_part.batch:
+        # This leaves all that the whole file has restated, and takes back a row that was cut short.
+        with suppress(CannotUndo):
+            undo_import(file.first_part.batch, by=ACTOR)
     return {"state": State.IMPORTED, "batch": receipt.batch_id}
 
 
@@ -93,11 +102,18 @@ def _import(file: Found, folder: WatchedFolder) -> Receipt:
         file.path,
         load_profile(folder.profile) if folder.profile else Profile(),
         source=folder.source.name,
-        by="watched folder",
+        by=ACTOR,
         file_name=file.name,
-        extracted_at=min(file.written_at, timezone.now()),
+        extracted_at=min(_extracted_at(file), timezone.now()),
         on_read=lambda table: _check_unchanged(file),
     )
+
+
+def _extracted_at(file: Found) -> datetime:
+    """A copy may end by taking its original's time, and must still outrank its own first part."""
+    if not file.first_part:
+        return file.written_at
+    return max(file.written_at, file.first_part.written_at + timedelta(seconds=1))
 
 
 def _check_unchanged(file: Found) -> None:
@@ -109,9 +125,9 @@ def _move_aside(file: Found, record: FolderFile) -> None:
     # The sender may have written the next file over this one while it was being imported.
     if file.is_unchanged:
         try:
-            aside = confined(record.folder.name, record.state)
-            aside.mkdir(exist_ok=True)
-            file.path.rename(aside / f"{record.pk}-{file.name[-100:]}")
+            aside = put_aside_at(record)
+            aside.parent.mkdir(exist_ok=True)
+            file.path.rename(aside)
         except (OSError, CannotWatch):
             return  # Monitoring says so, and the next round tries again.
     FolderFile.objects.filter(pk=record.pk).update(is_moved=True)

@@ -1,8 +1,9 @@
 """What is in a watched folder. Nothing outside the operator's root is ever looked at."""
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from fnmatch import fnmatchcase
 from itertools import takewhile
@@ -13,10 +14,12 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from scheduling.models import WatchedFolder
+from scheduling.models import FolderFile, WatchedFolder
 
 # A file that has changed as recently as this may still be being written.
 SETTLES_AFTER = timedelta(minutes=1)
+# A transfer that stalled for longer may still go on, for as long as this.
+RESUMES_WITHIN = timedelta(hours=12)
 # What transfer tools and spreadsheets call a file while they write it.
 UNFINISHED = (".*", "~*", "*.tmp", "*.temp", "*.part", "*.partial", "*.filepart", "*.crdownload")
 
@@ -32,6 +35,8 @@ class Found:
     size: int
     # Differs from `written_at` where a copy keeps its original's time.
     touched_at: datetime
+    # If its first part was read and moved aside while its transfer had stalled.
+    first_part: FolderFile | None = field(default=None, compare=False)
 
     @classmethod
     def at(cls, path: Path) -> Self:
@@ -43,6 +48,8 @@ class Found:
 
     @property
     def name(self) -> str:
+        if self.first_part:
+            return self.first_part.name
         return os.fsencode(self.path.name).decode(errors="replace")
 
     @property
@@ -68,6 +75,10 @@ def confined(*parts: str) -> Path:
     return path
 
 
+def put_aside_at(record: FolderFile) -> Path:
+    return confined(record.folder.name, record.state) / f"{record.pk}-{record.name[-100:]}"
+
+
 def files_in(folder: WatchedFolder) -> list[Found]:
     """Oldest first."""
     try:
@@ -84,15 +95,25 @@ def files_in(folder: WatchedFolder) -> list[Found]:
 
 
 def waiting_in(folder: WatchedFolder) -> list[Found]:
-    """The same, but nothing if the folder can't be read. Monitoring says so."""
+    """With those that have grown since. Monitoring says if the folder can't be read."""
     with suppress(CannotWatch):
-        return files_in(folder)
+        return sorted([*files_in(folder), *_grown_in(folder)])
     return []
 
 
 def ready_in(folder: WatchedFolder) -> list[Found]:
     """A file that is still being written holds back those after it."""
     return list(takewhile(lambda file: file.has_settled, waiting_in(folder)))
+
+
+def _grown_in(folder: WatchedFolder) -> Iterator[Found]:
+    """A sender that has a file open goes on writing to it wherever it is moved."""
+    recent = folder.files.filter(is_moved=True, finished_at__gt=timezone.now() - RESUMES_WITHIN)
+    for record in recent:
+        with suppress(OSError, CannotWatch):
+            path = put_aside_at(record)
+            if not path.is_symlink() and (file := Found.at(path)).size > record.size:
+                yield replace(file, first_part=record)
 
 
 def _fits(name: str, *patterns: str) -> bool:

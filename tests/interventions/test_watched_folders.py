@@ -1,3 +1,4 @@
+import os
 import random
 from datetime import date, timedelta
 
@@ -15,7 +16,15 @@ from interventions.roles import ADMINISTRATOR
 from interventions.schedule import checkup_is_due
 from interventions.teams import adopt_new_clinics, form_team
 from scheduling.folders import collecting
-from scheduling.models import Batch, Clinic, FolderFile, ImportProfile, Source, WatchedFolder
+from scheduling.models import (
+    Batch,
+    Clinic,
+    Disappearance,
+    FolderFile,
+    ImportProfile,
+    Source,
+    WatchedFolder,
+)
 from tests.admin_forms import page_of, submit
 from tests.clinic import (
     ZONE,
@@ -25,6 +34,7 @@ from tests.clinic import (
     exported,
     listed,
     past_visits,
+    patient,
     send,
     staff,
     team,
@@ -111,6 +121,29 @@ def test_a_file_that_is_still_being_written_is_not_read(inbox, collect, monkeypa
     assert not Batch.objects.exists()
     collect()
     assert Batch.objects.get().created == 2
+
+
+@pytest.mark.parametrize("keeps_its_time", [False, True])
+def test_the_rest_of_a_stalled_upload_puts_things_right(keeps_its_time, inbox, clock, collect):
+    send(visit("a0", "p1", phone="0111"), visit("a2", "p2"), extracted_at=at("2027-03-09 01:00"))
+    written = at("2027-03-10 00:30").timestamp()
+    with (inbox / "a.csv").open("w") as upload:
+        upload.write("appointment_id,clinic,start,status,phone,patient_id\n")
+        upload.write("a0,North,2027-03-11 10:00,booked,,p1\n")
+        upload.write("a1,North,2027-03-11 11:00,booked,0999,p1")
+        upload.flush()
+        os.utime(upload.fileno(), (timezone.now().timestamp(),) * 2)
+        collect()
+        assert Disappearance.objects.open().count() == 1
+        upload.write("7\na2,North,2027-03-11 10:00,booked,,p2\n")
+        upload.flush()
+        os.utime(upload.fileno(), (written if keeps_its_time else timezone.now().timestamp(),) * 2)
+    collect()
+    collect()
+    assert (appointment().patient.external_id, patient("p1").phone) == ("p17", "0111")
+    assert not Disappearance.objects.open().exists()
+    assert (Batch.objects.filter(file_name="a.csv").count(), len(names_in(inbox))) == (2, 1)
+    assert WatchedFolder.objects.get().has_file_for(date(2027, 3, 10))
 
 
 def test_a_refused_file_raises_an_alert_at_once_and_holds_up_nothing(inbox, clock, collect):
