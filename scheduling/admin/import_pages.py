@@ -1,6 +1,9 @@
 """One import: what came of it, its rejected rows, and undoing it."""
 
+from contextlib import suppress
+from datetime import timedelta
 from typing import Any
+from uuid import uuid4
 
 from django import forms
 from django.contrib import messages
@@ -8,20 +11,30 @@ from django.contrib.auth.decorators import permission_required
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from scheduling import audit
 from scheduling.admin.base import actor, admin_page
 from scheduling.ingest.quality import doubts_in
-from scheduling.jobs import Busy
-from scheduling.models import Batch, Patient, Rejection
+from scheduling.jobs import Background, Busy
+from scheduling.models import Batch, Job, Patient, Rejection
 from scheduling.rejections import causes_of, export_rejections
 from scheduling.undo.applying import undo_in_background
 from scheduling.undo.plan import CannotUndo, Plan, check_undoable
-from scheduling.undo.summary import Summary, appointments_left, patients_left, summarise
+from scheduling.undo.summary import (
+    Summary,
+    appointments_left,
+    patients_left,
+    summarise,
+    summarise_in_background,
+)
 
 CAUSES_SHOWN = IDS_SHOWN = 20
+# Planning a larger import's undo could outlast a proxy's patience.
+MOST_ROWS_AT_ONCE = 50_000
+PREVIEW_LASTS = timedelta(minutes=1)
 
 
 class ConfirmForm(forms.Form):
@@ -62,6 +75,8 @@ def rejected_rows(request: HttpRequest, batch: Batch) -> HttpResponse:
 def undo(request: HttpRequest, batch: Batch) -> HttpResponse:
     try:
         if not (form := ConfirmForm(request.POST)).is_valid():
+            if batch.rows > MOST_ROWS_AT_ONCE:
+                return _slow_confirmation(request, batch)
             return _confirmation(request, Plan(batch))
         undo_in_background.start(by=actor(request), key=form.cleaned_data["key"], batch_id=batch.pk)
     except CannotUndo as refusal:
@@ -93,9 +108,26 @@ def _confirmation(request: HttpRequest, plan: Plan) -> HttpResponse:
     )
 
 
+def _slow_confirmation(request: HttpRequest, batch: Batch) -> HttpResponse:
+    """The page asks again until its figures are ready. A job keeps no ids, so it shows none."""
+    check_undoable(batch)
+    job = _job_of(summarise_in_background, batch)
+    if not (job and (job.is_active or job.heard_at > timezone.now() - PREVIEW_LASTS)):
+        job = None
+        with suppress(Busy):
+            summarise_in_background.start(by=actor(request), key=uuid4(), batch_id=batch.pk)
+    summary = Summary(job.result) if job and job.result else None
+    error = job.error if job else ""
+    return _page(request, "scheduling/undo_import.html", batch, summary=summary, error=error)
+
+
+def _job_of(work: Background, batch: Batch) -> Job | None:
+    job = work.latest()
+    return job if job and job.arguments["batch_id"] == batch.pk else None
+
+
 def _undoing(batch: Batch) -> dict[str, Any]:
-    job = undo_in_background.latest()
-    job = job if job and job.arguments["batch_id"] == batch.pk else None
+    job = _job_of(undo_in_background, batch)
     state = {"job": job, "undone": Summary(job.result) if job and job.result else None}
     try:
         check_undoable(batch)

@@ -1,25 +1,30 @@
-"""Notes which upcoming visits a delivery changed, for whoever acts on them during the day."""
+"""Notes which recent and upcoming visits a delivery changed, for the day's routing."""
 
-from datetime import timedelta
+from datetime import date
 
 import polars as pl
 from django.dispatch import Signal
 from django.utils import timezone
 
 from scheduling import bulk
+from scheduling.ingest.timing import BACKLOG
 from scheduling.models import Appointment, Batch, DiaryChange
 
 # Only a hint that there may be notes to read. The notes are what counts.
 delivery_ended = Signal()
 
 
+def first_day_noted() -> date:
+    """What became of a recent visit changes the risk of its patient's next."""
+    return timezone.now().date() - BACKLOG
+
+
 def note_changes(visits: pl.DataFrame, batch: Batch) -> None:
     """Takes each visit's `id` and `day`. Call it in the transaction that changes them."""
     if batch.is_history and not (batch.replay_of_id or batch.undone_at):
         return
-    # Somewhere it is still yesterday.
-    upcoming = visits.filter(pl.col("day") >= timezone.now().date() - timedelta(days=1))
-    bulk.insert(DiaryChange, upcoming.select(appointment_id="id", batch_id=pl.lit(batch.pk)))
+    noted = visits.filter(pl.col("day") >= first_day_noted())
+    bulk.insert(DiaryChange, noted.select(appointment_id="id", batch_id=pl.lit(batch.pk)))
 
 
 def note_changes_to(external_ids: pl.Series, batch: Batch) -> None:

@@ -19,7 +19,7 @@ class DiaryChangeQuerySet(models.QuerySet["DiaryChange"]):
 
 
 class DiaryChange(models.Model):
-    """A live feed added or changed an upcoming visit. It is deleted once it has been acted on."""
+    """A live feed changed a recent or upcoming visit. It is deleted once it has been acted on."""
 
     appointment = models.ForeignKey(Appointment, models.CASCADE, related_name="+")
     batch = models.ForeignKey(Batch, models.CASCADE, **UNCHECKED)

@@ -10,10 +10,10 @@ from django.utils import timezone
 from scheduling import audit, bulk
 from scheduling.bulk import Among
 from scheduling.ingest import wait_for_open_chunks
-from scheduling.ingest.changes import delivery_ended, note_changes
+from scheduling.ingest.changes import delivery_ended, first_day_noted, note_changes
 from scheduling.ingest.patients import rekey
 from scheduling.ingest.rules import DETAILS, SLOT
-from scheduling.jobs import Background, JobFailed
+from scheduling.jobs import Background
 from scheduling.merges import undo_merge
 from scheduling.models import (
     Appointment,
@@ -35,7 +35,7 @@ from scheduling.models import (
 )
 from scheduling.search_keys import KEYED
 from scheduling.statuses import Status
-from scheduling.undo.plan import DIRECTORY, PARTS, CannotUndo, Plan, values
+from scheduling.undo.plan import DIRECTORY, PARTS, Plan, values
 from scheduling.undo.summary import CHANGES, STAYS, Summary, summarise
 from scheduling.undo.trail import together, without
 
@@ -48,6 +48,7 @@ def undo_import(batch: Batch, *, by: str) -> Summary:
     wait_for_open_chunks()
     plan = Plan(Batch.objects.get(pk=batch.pk))
     summary = summarise(plan)
+    affected = _patients_affected(plan)
     _mark_undone(plan, by)
     _undo_merges(plan, by)
     _undo_visits(plan)
@@ -55,6 +56,7 @@ def undo_import(batch: Batch, *, by: str) -> Summary:
     _undo_directory(plan)
     _undo_review(plan)
     _undo_first_load(plan)
+    _note_visits_of(affected, plan.batch)
     plan.trail.keep_only(plan.staying() if summary.is_partial else {})
     _log(plan, summary, by)
     delivery_ended.send(Batch)
@@ -63,10 +65,33 @@ def undo_import(batch: Batch, *, by: str) -> Summary:
 
 @Background
 def undo_in_background(job: Job, *, batch_id: int) -> dict[str, Any]:
-    try:
-        return undo_import(Batch.objects.get(pk=batch_id), by=job.started_by).counts
-    except CannotUndo as refusal:
-        raise JobFailed(str(refusal)) from None
+    return undo_import(Batch.objects.get(pk=batch_id), by=job.started_by).counts
+
+
+def _patients_affected(plan: Plan) -> pl.Series:
+    """Those whose risk may change, or whether they may be called."""
+    trail = plan.trail
+    held = Rejection.objects.filter(batch__in=trail.batches, is_held=True)
+    in_doubt = Appointment.objects.filter(
+        source=plan.batch.source_id, external_id__in=held.values("external_id")
+    )
+    visits = [
+        *(plan.restored(Appointment), plan.kept[Appointment], plan.removed[Appointment]),
+        values(Disappearance, plan.removed[Disappearance], "appointment"),
+        bulk.read(in_doubt, "id")["id"],
+    ]
+    patients = [
+        values(Appointment, together(visits), "patient"),
+        values(EngagementEvent, plan.removed[EngagementEvent], "patient"),
+        bulk.read(plan.former_bookings(), id="patient")["id"],
+        plan.restored(Patient),
+    ]
+    return without(together(patients), plan.removed[Patient])
+
+
+def _note_visits_of(patients: pl.Series, batch: Batch) -> None:
+    visits = Appointment.objects.filter(Among("patient", patients), day__gte=first_day_noted())
+    note_changes(bulk.read(visits, "id", "day"), batch)
 
 
 def _mark_undone(plan: Plan, by: str) -> None:
@@ -88,7 +113,6 @@ def _undo_merges(plan: Plan, by: str) -> None:
 def _undo_visits(plan: Plan) -> None:
     booking = [*SLOT, *DETAILS, "batch_id", "known_from"]
     former = bulk.read(plan.former_bookings(), *booking, id="appointment")
-    returning = values(Disappearance, plan.removed[Disappearance], "appointment")
     for model in (EngagementEvent, Disappearance, Outcome, AppointmentRevision):
         bulk.delete(model, plan.removed[model])
     _remove_with_parts(plan, Appointment)
@@ -96,9 +120,6 @@ def _undo_visits(plan: Plan) -> None:
     for table in (Outcome, Disappearance, Appointment):
         _put_back(plan, table)
     bulk.update(Appointment, former)
-
-    changed = Among("pk", together([plan.restored(Appointment), plan.kept[Appointment], returning]))
-    note_changes(bulk.read(Appointment.objects.filter(changed), "id", "day"), plan.batch)
 
 
 def _void(ids: pl.Series, batch: Batch) -> None:

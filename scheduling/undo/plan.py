@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 from scheduling import bulk
 from scheduling.bulk import Among
 from scheduling.ingest.footprints import UNDO_WITHIN
+from scheduling.jobs import JobFailed
 from scheduling.links import keys_to
 from scheduling.models import (
     Appointment,
@@ -45,7 +46,7 @@ PARTS: dict[type[Model], tuple[type[Model], ...]] = {
 DIRECTORY = (Provider, VisitType, Clinic, Specialty)
 
 
-class CannotUndo(Exception):
+class CannotUndo(JobFailed):
     """The message says why."""
 
 

@@ -9,12 +9,14 @@ from django.utils.translation import gettext_lazy as _
 
 from scheduling.bulk import Among
 from scheduling.ingest.patients import STOPS
+from scheduling.jobs import Background
 from scheduling.models import (
     Appointment,
     Batch,
     Clinic,
     Disappearance,
     EngagementEvent,
+    Job,
     Outcome,
     Patient,
     PatientMerge,
@@ -101,6 +103,11 @@ def summarise(plan: Plan) -> Summary:
             "clinics_kept": len(plan.kept[Clinic]) + len(_left(plan, Clinic, changed=False)),
         }
     )
+
+
+@Background
+def summarise_in_background(job: Job, *, batch_id: int) -> dict[str, Any]:
+    return summarise(Plan(Batch.objects.get(pk=batch_id))).counts
 
 
 def appointments_left(plan: Plan) -> pl.Series:

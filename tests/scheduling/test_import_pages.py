@@ -120,6 +120,19 @@ def test_undoing_from_the_page_first_says_what_will_change(browser):
     assert "ada undid this import" in browser.get(address("batch_change", batch)).text
 
 
+def test_what_undoing_a_large_import_would_change_is_worked_out_in_the_background(
+    browser, monkeypatch
+):
+    monkeypatch.setattr("scheduling.admin.import_pages.MOST_ROWS_AT_ONCE", 1)
+    page = address("batch_undo", send(visit(), visit("a2", "p2")).batch_id)
+    waiting = browser.get(page).text
+    assert ("<progress" in waiting, "Undo the import" in waiting) == (True, False)
+    run_waiting_jobs()
+    ready = browser.get(page)
+    assert ready.context["summary"].counts["appointments_removed"] == len(exported()) == 2
+    assert ("<progress" in ready.text, "Undo the import" in ready.text) == (False, True)
+
+
 def test_statuses_are_mapped_or_dismissed_on_the_page(browser):
     send(visit(status="<b>X</b>"), visit("a2", status="Y"), visit("a3", status="Z"))
     page = browser.get(address("heldrow_changelist"))
