@@ -35,9 +35,16 @@ from scheduling.statuses import Status
 
 Rules = dict[Reason, Q | Exists]
 VISIT = OuterRef("pk")
-PERSON = Coalesce("patient__survivor", "patient", output_field=BigIntegerField())
 # These are about the call list, and keep no reminder back.
 ONLY_FOR_CALLS = (Reason.REMOVED, Reason.TRIED, Reason.WRONG_NUMBER, Reason.SHADOW)
+
+
+def person_of(path: str = "") -> Coalesce:
+    """The `person_id` of the patient at the end of the path."""
+    return Coalesce(f"{path}patient__survivor", f"{path}patient", output_field=BigIntegerField())
+
+
+PERSON = person_of()
 
 
 def with_exclusion(

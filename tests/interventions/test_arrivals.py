@@ -17,9 +17,19 @@ from risk.loading import load_for_scoring
 from risk.models import Score
 from risk.scoring import Scorer
 from scheduling.chores import wait_for_chores
+from scheduling.held_rows import dismiss
 from scheduling.ingest import pipeline
 from scheduling.merges import merge_patients
-from scheduling.models import Batch, Clinic, DiaryChange, EngagementEvent, Patient, Source
+from scheduling.models import (
+    Batch,
+    Clinic,
+    DiaryChange,
+    EngagementEvent,
+    Patient,
+    Rejection,
+    Source,
+)
+from scheduling.undo.applying import undo_import
 from tests.clinic import (
     TODAY,
     appointment,
@@ -35,6 +45,7 @@ from tests.clinic import (
     team,
     visit,
 )
+from tests.feeds import undo
 from tests.processes import together
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
@@ -80,7 +91,7 @@ def test_an_arrival_gets_the_score_that_a_whole_night_would_give():
     scorer = Scorer.at(due[-1], run.date, is_replay=False)
     history = load_for_scoring(scorer.policy, *due)
     everyone, features = score(history, history.awaited_between(*due), scorer)
-    assert len(everyone) > len(scores) == 5
+    assert len(everyone) > len(scores) > 5  # Their other visits are scored again.
     for stored in scores:
         row = everyone["appointment"].index_of(stored.appointment_id)
         assert stored.features == pytest.approx(json.loads(features[row].write_json())[0])
@@ -132,11 +143,11 @@ def test_shadow_teams_and_test_sources_are_scored_but_not_listed():
     assert not WorkItem.objects.exists()
 
 
-def test_history_dry_runs_repeats_and_past_visits_leave_no_note():
+def test_history_dry_runs_repeats_and_old_visits_leave_no_note():
     morning("p1")
     send(visit("p2", "p2"), is_history=True)
     send(visit("p3", "p3"), dry_run=True)
-    send(visit("p1", "p1"), *past_visits("p9", "attended"))
+    send(visit("p1", "p1"), visit("old", "p9", "2027-02-01 10:00", "attended"))
     assert not DiaryChange.objects.exists()
 
 
@@ -269,3 +280,76 @@ class TestTiming:
         assert listed(run) == ["p3", "p2", "p1"]
         assert len(rounds) == 1
         assert rounds[0] is not threading.current_thread()
+
+
+class TestNewsOfAPatient:
+    """p0 is far below the threshold, until they miss what they have booked for this week."""
+
+    MISSES = [visit(f"m{n}", "p0", f"2027-03-08 1{n}:00", "no_show") for n in range(8)]
+
+    @pytest.fixture(autouse=True)
+    def _most_patients_come(self):
+        regulars = (row for n in "abcde" for row in past_visits(n, *["attended"] * 40))
+        send(*regulars, *past_visits("p0", *["attended"] * 5), visit("p0", "p0"))
+        send(*past_visits("p5", *["no_show"] * 5), visit("p5", "p5"), is_history=True)
+
+    def test_a_late_files_outcomes_rescore_and_list_their_next_visit(self):
+        run = night()
+        assert decisions(run)["p0"] == "low_risk"
+        arrive(*self.MISSES, channel="file")
+        assert "p0" in [*listed(run), *listed(run, "investigate")]
+        first, second = Score.objects.filter(appointment=appointment("p0")).order_by("pk")
+        assert (first.risk < second.risk, appointment("p0").decisions.get().score) == (True, second)
+        assert Score.objects.count() == 3
+
+    def test_a_correction_or_an_undo_takes_them_off_again(self):
+        wrong = send(*self.MISSES)
+        run = night()
+        assert "p0" in listed(run)
+        arrive(*(row | {"status": "attended"} for row in self.MISSES))
+        assert (listed(run), decisions(run)["p0"]) == (["p5"], "low_risk")
+        undo_import(Batch.objects.latest("pk"), by="ada")
+        route_arrivals()
+        assert ("p0" in listed(run), WorkItem.objects.count()) == (True, 2)
+        undo(wrong)
+        route_arrivals()
+        assert listed(run) == ["p5"]
+
+    def test_a_patient_whom_staff_have_started_on_keeps_their_place_and_score(self):
+        send(*self.MISSES)
+        run = night()
+        record_call(item("p0"), Call("no_answer"), by=staff())
+        before = list(run.decisions.order_by("pk").values())
+        arrive(*(row | {"status": "attended"} for row in self.MISSES))
+        assert list(run.decisions.order_by("pk").values()) == before
+
+    def test_it_reaches_their_visits_with_another_team(self):
+        run = night()
+        send(visit("south", "p9", clinic="South"))
+        team("South")
+        arrive(*(row | {"clinic": "South"} for row in self.MISSES))
+        assert decisions(run)["p0"] != "low_risk"
+
+    def test_a_released_visit_joins_the_call_that_is_already_due(self):
+        send(visit("held", "p5", FRIDAY))
+        send(visit("held", "p5", FRIDAY, "XYZ"))
+        run = night()
+        route_arrivals()
+        dismiss(Rejection.objects.all(), by="ada")
+        route_arrivals()
+        assert (decisions(run)["held"], appointment("held").decisions.get().item) == (
+            "at_risk",
+            item("p5"),
+        )
+
+    @pytest.mark.parametrize(
+        "wrong", [{"status": "XYZ"}, {"deceased": True}, {"confirmed_at": "2027-03-09 12:00"}]
+    )
+    def test_an_undo_lists_those_whom_the_import_kept_off(self, wrong):
+        receipt = send(visit("p5", "p5", **wrong))
+        run = night()
+        route_arrivals()
+        assert listed(run) == []
+        undo(receipt)
+        route_arrivals()
+        assert listed(run) == ["p5"]
