@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scheduling.statuses import by_value
+from scheduling.statuses import PLAIN_WORDS, THEN, by_value
 
 
 @dataclass(frozen=True)
@@ -11,6 +11,14 @@ class StatusMap:
     # Headers, in lower case and without spacing, that only this system's exports have.
     telltale: str
     statuses: dict[str, str]
+
+
+def _words_for(meaning: str) -> list[str]:
+    return [words for words, each in PLAIN_WORDS.items() if each == meaning]
+
+
+def _x_with(*reasons: str) -> list[str]:
+    return [status + THEN + reason for status in ("x", "x - Cancelled") for reason in reasons]
 
 
 STATUS_MAPS = {
@@ -38,17 +46,35 @@ STATUS_MAPS = {
     "athenahealth": StatusMap(
         "athenahealth",
         "apptslotstatus|apptcancelreason|appointmentcancelreason(id|name)|athena.*",
-        # A no-show is recorded as a cancellation, so x says nothing without its reason.
+        # A no-show is recorded as a cancellation, so x says nothing without a reason that we know.
         by_value(
             not_an_appointment=["o", "o - Open Slot", "o - Open"],
             booked=["f", "f - Filled", "f - Future"],
             attended=["2", "3", "4", "2 - Checked In", "3 - Checked Out", "4 - Charge Entered"],
-            cancelled=["x | *", "x - Cancelled | *"],
-            no_show=["reason:*no show*", "reason:*did not show*", "reason:missed appointment"],
-            cancelled_by_patient=["reason:patient cancelled", "reason:patient canceled"],
-            rescheduled_by_patient=["reason:patient rescheduled"],
-            cancelled_by_clinic=["reason:provider unavailable", "reason:provider cancelled"],
-            entered_in_error=["reason:scheduling error"],
+            no_show=["reason:no show*", "reason:patient no show*", "reason:pt no show*"],
+            cancelled=_x_with(
+                *_words_for("cancelled"),
+                *("cancelled", "cancelled from API", "weather", "inclement weather"),
+                *("insurance", "insurance issue", "no authorization", "no referral"),
+                *("deceased", "patient deceased", "hospitalized", "patient hospitalized"),
+            ),
+            cancelled_by_patient=_x_with(
+                *_words_for("cancelled_by_patient"),
+                *("patient request", "patient sick", "patient ill", "feeling better"),
+                *("cancelled via portal", "cancelled via reminder", "cancelled via reminder call"),
+            ),
+            cancelled_by_clinic=[
+                "reason:provider unavailable",
+                *_x_with(*_words_for("cancelled_by_clinic")),
+                *_x_with("provider request", "office closed", "bumped"),
+            ],
+            rescheduled=_x_with("rescheduled", "reschedule"),
+            rescheduled_by_patient=["reason:patient rescheduled", *_x_with("pt rescheduled")],
+            rescheduled_by_clinic=_x_with(*_words_for("rescheduled_by_clinic")),
+            entered_in_error=[
+                "reason:scheduling error",
+                *_x_with("scheduled in error", "entered in error", "duplicate"),
+            ],
         ),
     ),
     "openemr": StatusMap(

@@ -45,6 +45,7 @@ class ReceiptSerializer(serializers.Serializer):
     updated = serializers.IntegerField()
     unchanged = serializers.IntegerField()
     rejected = serializers.IntegerField()
+    skipped = serializers.IntegerField(help_text="Not appointments, and not among the rows.")
     held = serializers.IntegerField(help_text="Among those rejected.")
     results = ResultSerializer(many=True, help_text="In the order sent.")
 

@@ -58,7 +58,9 @@ def read_appointment(
         cause = "The Appointment is for several patients. Send one for each."
         yield Record.unusable(cause, appointment_id=id)
         return
-    replaced = [references.follow(r, visit, "Appointment").id for r in objects(visit, "replaces")]
+    in_r4 = objects({"all": extensions(visit, "Appointment.replaces")}, "all.valueReference")
+    earlier = [*objects(visit, "replaces"), *in_r4]
+    replaced = [references.follow(each, visit, "Appointment").id for each in earlier]
     kind = text(visit, "appointmentType.coding.code")
     length = minutes_between(start, text(visit, "end")), number(visit, "minutesDuration")
     values = {
@@ -99,11 +101,25 @@ def read_encounter(entry: Entry, references: References) -> Iterator[Record]:
 
 def _participants(visit: Json, references: References) -> list[Target]:
     found = [references.follow(subject, visit, "Patient") for subject in objects(visit, "subject")]
-    for participant in objects(visit, "participant"):
-        roles = (ROLES.get(code.upper()) for code in texts(participant, "type.coding.code"))
-        role = next(filter(None, roles), None)
-        found += [references.follow(actor, visit, role) for actor in objects(participant, "actor")]
-    return found
+    for participant in sorted(objects(visit, "participant"), key=_precedence):
+        codes = _roles(participant)
+        role = next(filter(None, map(ROLES.get, codes)), None)
+        plain = [{"reference": address} for address in texts(participant, "actor")]
+        actors = [*objects(participant, "actor"), *plain]
+        if codes != ["REF"]:  # A referrer does not see the patient.
+            found += [references.follow(actor, visit, role) for actor in actors]
+    # Some systems name the place only here.
+    others = (references.follow(each, visit) for each in objects(visit, "supportingInformation"))
+    return [*found, *(each for each in others if each.type == "Location")]
+
+
+def _roles(participant: Json) -> list[str]:
+    return [code.upper() for code in texts(participant, "type.coding.code")]
+
+
+def _precedence(participant: Json) -> tuple[bool, bool]:
+    is_main = {"PPRF", "ATND"} & set(_roles(participant))
+    return text(participant, "status") == "declined", not is_main
 
 
 def _name(involved: list[Target], *types: str) -> str | None:
@@ -125,12 +141,21 @@ def _patient(patient: Target) -> dict[str, Any]:
 def _outcome(visit: Json, meanings: Mapping[str, str]) -> dict[str, Any]:
     if not (written := text(visit, "status")):
         return {}
-    codings = objects(visit, "cancelationReason|cancellationReason.coding")
+    reason = {"all": objects(visit, "cancelationReason|cancellationReason")}
     standard = [
-        text(c, "code") or "" for c in codings if STANDARD_REASONS in (text(c, "system") or "")
+        code
+        for coding in objects(reason, "all.coding")
+        if STANDARD_REASONS in (text(coding, "system") or STANDARD_REASONS)
+        for code in texts(coding, "code")
+    ]
+    reasons = [
+        *texts(reason, "all.coding.code|display"),
+        *texts(reason, "all.text"),
+        # STU3 has no element for it.
+        *texts({"all": extensions(visit, "CancellationReason")}, "all.valueString"),
     ]
     meaning = _given_standard_reason(meanings.get(status_key(written), written), standard)
-    meaning = given_its_reason(meaning, texts({"all": codings}, "all.code"), meanings)
+    meaning = given_its_reason(meaning, reasons, meanings)
     values: dict[str, Any] = {"status": meaning}
     if status_of(meaning) in CALLED_OFF:
         in_r4 = {"all": extensions(visit, "Appointment.cancellationDate")}
@@ -146,11 +171,12 @@ def _given_standard_reason(meaning: str, codes: list[str]) -> str:
         return meaning
     if code in ("oth-err", "oth-oerr"):
         return "entered_in_error"
-    if code.startswith("prov"):
+    who = code.partition("-")[0]
+    if who == "prov":
         return "cancelled_by_clinic"
     if code == "pat-dec":
         return "cancelled"
-    return "cancelled_by_patient" if meaning == "cancelled" and code.startswith("pat") else meaning
+    return "cancelled_by_patient" if meaning == "cancelled" and who == "pat" else meaning
 
 
 def _is_remote(visit: Json) -> bool | None:

@@ -1,6 +1,7 @@
 """Finds the resources in a JSON document, a Bundle or NDJSON."""
 
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -29,7 +30,7 @@ class Entry:
 
     @property
     def type(self) -> str | None:
-        return text(self.resource, "resourceType") or self.target.partition("/")[0] or None
+        return text(self.resource, "resourceType") or re.split("[/?]", self.target)[0] or None
 
 
 def entries_in(content: str) -> Iterator[Entry]:

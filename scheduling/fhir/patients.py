@@ -82,7 +82,7 @@ def details(patient: Json) -> dict[str, Any]:
         "interpreter": _needs_interpreter(patient),
         "postcode": text(_preferred(objects(patient, "address"), "home"), "postalCode"),
         "ethnicity": _ethnicity(patient),
-        "deceased": True if text(patient, "deceasedDateTime") else flag(patient, "deceasedBoolean"),
+        "deceased": _has_died(patient),
     }
 
 
@@ -90,6 +90,13 @@ def person_name(person: Json | None) -> str | None:
     name = _preferred(objects(person, "name"), "official", "usual")
     parts = [*texts(name, "given")[:1], *texts(name, "family")]
     return " ".join(parts) or text(name, "text")
+
+
+def _has_died(patient: Json) -> bool | None:
+    """Aidbox's own format nests the choice."""
+    if text(patient, "deceasedDateTime", "deceased.dateTime"):
+        return True
+    return flag(patient, "deceased.boolean") or flag(patient, "deceasedBoolean|deceased")
 
 
 def _relationships(contact: Json) -> set[str]:

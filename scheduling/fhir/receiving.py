@@ -9,8 +9,9 @@ from scheduling.fhir.appointments import STATUSES, read_appointment, read_encoun
 from scheduling.fhir.documents import Entry
 from scheduling.fhir.patients import read_linkage, read_patient
 from scheduling.fhir.references import References
+from scheduling.ingest.delivery import SKIPPED
 from scheduling.kinds import APPOINTMENTS
-from scheduling.messages.delivering import SKIPPED, Record, Sender, deliver
+from scheduling.messages.delivering import Record, Sender, deliver
 from scheduling.models import Patient
 from scheduling.search import with_record_number
 from scheduling.statuses import BOOKED, CALLED_OFF, Status, status_of

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from scheduling.fhir.documents import Entry
-from scheduling.fhir.elements import Json, objects, text
+from scheduling.fhir.elements import Json, objects, text, texts
 
-BY_ID = re.compile(r"(?:^|/)([A-Z][A-Za-z]+)/([^/?#]+)(?:/_history/[^/]+)?/?$")
+# Never within a search, where an identifier's system can look like one.
+BY_ID = re.compile(r"^(?:[^?]*?/)??([A-Za-z]+)/([^/?#]+)(?:/_history/[^/]+)?/?$")
+BARE_ID = re.compile(r"[\w.-]+")
 BY_IDENTIFIER = re.compile(r"(?:^|/)([A-Z][A-Za-z]+)\?identifier=([^&]+)$")
 NHS_NUMBER = "https://fhir.nhs.uk/Id/nhs-number"
 UUID = "urn:uuid:"
@@ -44,12 +46,13 @@ class References:
             self.sent |= dict.fromkeys([*addresses, *filter(None, [entry.full_url])], entry)
 
     def id_of(self, entry: Entry) -> str | None:
-        named = BY_ID.search(entry.target) or BY_ID.search(entry.full_url or "")
         address = entry.full_url or ""
+        named = _by_id(entry.target, entry.type) or _by_id(address, entry.type)
+        identifiers = objects(entry.resource, "identifier") or _searched_for(entry.target)
         return (
             text(entry.resource, "id")
-            or (named[2] if named else None)
-            or self._by_identifiers(entry.type, objects(entry.resource, "identifier"))
+            or named
+            or self._by_identifiers(entry.type, identifiers)
             or (address.removeprefix(UUID) if address.startswith(UUID) else None)
         )
 
@@ -60,10 +63,14 @@ class References:
         kind = (text(reference, "type") or "").rpartition("/")[2] or expected
         identifiers, id = objects(reference, "identifier"), None
         if named := BY_IDENTIFIER.search(address):
-            system, _, value = unquote(named[2]).rpartition("|")
-            kind, identifiers = named[1], [{"system": system, "value": value}]
+            kind, identifiers = named[1], _searched_for(address)
         elif named := BY_ID.search(address):
-            kind, id = named.groups()
+            kind, id = named[1][0].upper() + named[1][1:], named[2]
+        elif kind and BARE_ID.fullmatch(address):
+            id = address
+        elif text(reference, "resourceType"):
+            # Aidbox's own format, or a resource put where its reference belongs.
+            kind, id = text(reference, "resourceType"), text(reference, "id")
 
         keys = [address, f"{kind}/{id}", *(f"{kind}?{identifier_key(i)}" for i in identifiers)]
         if entry := next((self.sent[key] for key in keys if key in self.sent), None):
@@ -92,7 +99,20 @@ class References:
 
 
 def is_record_number(identifier: Json) -> bool:
-    return text(identifier, "system") == NHS_NUMBER or text(identifier, "type.coding.code") == "MR"
+    types = {*texts(identifier, "type.coding.code"), text(identifier, "type.text")}
+    return text(identifier, "system") == NHS_NUMBER or bool(types & {"MR", "MRN"})
+
+
+def _by_id(address: str, kind: str | None) -> str | None:
+    named = BY_ID.search(address)
+    return named[2] if named and named[1].lower() == (kind or "").lower() else None
+
+
+def _searched_for(address: str) -> list[Json]:
+    if not (named := BY_IDENTIFIER.search(address)):
+        return []
+    system, _, value = unquote(named[2]).rpartition("|")
+    return [{"system": system, "value": value}]
 
 
 def _may_be_stored(identifier: Json) -> bool:

@@ -19,7 +19,7 @@ def acknowledge(reception: Reception) -> str | None:
     """Nothing, if the sender asked for none. One that is held for review has been accepted."""
     if not (message := reception.message):
         return refuse(None, MALFORMED, reception.failure or "")
-    if message["MSH-9"] not in ("SIU", "ADT"):
+    if message.kind not in ("SIU", "ADT"):
         return refuse(message, WRONG_TYPE, "Send SIU and ADT messages only.")
     if reception.failure:
         return _ack(message, "E", reception.failure, BAD_VALUE)

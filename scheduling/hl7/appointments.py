@@ -32,8 +32,9 @@ STATUSES = {
     **dict.fromkeys(["dc", "discontinued"], "cancelled"),
     "deleted": "entered_in_error",
 }
+CANCELLED = Status.CANCELLED.value
 NOT_VISITS = ("blocked", "waitlist")
-ENDS = {"TQ1-7": "TQ1-8", "SCH-11.4": "SCH-11.5"}
+ENDS = {"TQ1-7": "TQ1-8", "SCH-11.4": "SCH-11.5", "SCH-11.1": "SCH-11.2"}
 LENGTHS = [
     ("TQ1-13.1", "TQ1-13.2"),
     ("TQ1-6.1", "TQ1-6.2"),
@@ -51,15 +52,19 @@ def read_visit(
 ) -> Iterator[Record]:
     patients = message.by_patient()
     message, event = message.without_deleted_resources(), message.event
+    start = _place_of_start(message, positions["start"])
     values = {
         "updated_at": sent_at(message),
-        "duration_minutes": _minutes(message, positions),
+        "duration_minutes": _minutes(message, start),
         "walk_in": True if message["SCH-7"].upper() == "WALKIN" else None,
-        **at_positions(message, positions, OF_THE_VISIT),
+        **at_positions(message, {**positions, "start": [start]}, OF_THE_VISIT),
         **(patient_of(patients[0], positions) if patients else {}),
         "provider": _provider(message, positions["provider"]),
     }
-    written = values.pop("status", "")
+    values.pop("status", None)
+    said = message.coded([at for at in positions["status"] if message.coded([at])][:1])
+    known = (each for each in said if status_key(each) in (*meanings, *NOT_VISITS))
+    written = next(known, said[0] if said else "")
     if not values.get("appointment_id"):
         where = " or ".join(positions["appointment_id"])
         yield Record.unusable(f"The message has no appointment id in {where}.", **values)
@@ -69,8 +74,10 @@ def read_visit(
         yield Record.skipped(f"A slot that is {written} is not a visit.")
     else:
         status = _status(event, meanings.get(status_key(written), written))
-        reasons = [message[position] for position in positions["reason"]]
-        status = given_its_reason(status, filter(None, reasons), meanings)
+        # On a cancellation, a status that we don't know may be its reason.
+        unknown = [] if status_key(written) in meanings else said
+        reasons = [*message.coded(positions["reason"]), *unknown]
+        status = given_its_reason(status, reasons, meanings)
         yield Record(
             APPOINTMENTS, _dates(event, status, values, positions) | values | {"status": status}
         )
@@ -84,7 +91,7 @@ def _status(event: str, said: str) -> str:
         return said if status_of(said) in ABSENT else Status.NO_SHOW
     if event in ("S15", "S16"):
         # Some systems record a no-show by cancelling the visit.
-        return said if status_of(said) in (*ABSENT, *CALLED_OFF) else Status.CANCELLED
+        return said if status_of(said) in (*ABSENT, *CALLED_OFF, Status.LEFT_UNSEEN) else CANCELLED
     if event == "S13" and status_of(said) == RESCHEDULED:
         return BOOKED
     return said or (BOOKED if event in ("S12", "S13") else "")
@@ -107,14 +114,23 @@ def _dates(event: str, status: str, values: dict, positions: Positions) -> dict[
 def _provider(message: Message, positions: list[str]) -> str | None:
     """By name where a whole field is given and has one, since callers see it."""
     for position in positions:
-        name = "" if "." in position else f"{message[position + '.3']} {message[position + '.2']}"
-        if found := (name.strip() or message[position]).strip('"'):
-            return found
+        names = (f"{one(3)} {one(2)}".strip() or one(1) for one in message.repeats(position))
+        for found in [message[position]] if "." in position else names:
+            if found := found.strip('" '):
+                return found
     return None
 
 
-def _minutes(message: Message, positions: Positions) -> int | None:
-    start = next((position for position in positions["start"] if message[position]), "")
+def _place_of_start(message: Message, positions: list[str]) -> str:
+    """The first with a date, unless a later one adds the time of day. Else any to complain of."""
+    # Some senders put the time where the standard has a quantity.
+    times = {at: iso_time(message[at]) for at in (*positions, "SCH-11.1")}
+    if not (dated := [at for at, time in times.items() if re.match(r"\d{4}-\d\d-\d\d", time)]):
+        return next((at for at in positions if times[at]), "")
+    return next((at for at in dated if times[at].startswith(times[dated[0]][:10] + "T")), dated[0])
+
+
+def _minutes(message: Message, start: str) -> int | None:
     span = minutes_between(iso_time(message[start]), iso_time(message[ENDS.get(start, "")]))
     stated = (_in_minutes(message[amount], message[unit]) for amount, unit in LENGTHS)
     return first_believable(span, *stated, _in_minutes(message["SCH-11.3"], ""))

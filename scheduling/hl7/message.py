@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, Self
 
 import hl7
 
+from scheduling.columns import CLEARED
 from scheduling.hl7.positions import POSITION
 from scheduling.ingest import Refused
 from scheduling.messages.texts import as_text
@@ -19,7 +21,21 @@ TIME = re.compile(
     r"(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)?(\d\d)?(\.\d{1,6})?)?\s*(Z|[+-]\d{4})?", re.ASCII
 )
 # From MSH-18. Whatever else it says, UTF-8 or Windows-1252 is what senders really use.
-CHARSET = re.compile(rb"MSH(.)(?:(?:(?!\1)[^\r\n])*\1){16}8859/(\d\d?)")
+CHARSET = re.compile(
+    rb"MSH(.)(?:(?:(?!\1)[^\r\n])*\1){16}(?i:(?:ISO.?)?8859.(\d\d?)|(?:CP|WINDOWS).?(125\d))"
+)
+# Files that were joined may have a byte-order mark before a message, or no line break.
+NEXT_MESSAGE = re.compile(rb"(?:\xef\xbb\xbf)?(?=MSH\|\^~[\\&])")
+# For a field, the component that gives each repeat's type, and the types that are passed over.
+NEVER_STORED = (5, {"SS", "SSN", "PPN", "DL"})
+PASSED_OVER = {
+    "PID-3": NEVER_STORED,
+    "MRG-1": NEVER_STORED,
+    # Maiden, birth, other and mistaken names.
+    "PID-5": (7, {"M", "B", "N", "A", "BAD", "NOUSE"}),
+    # Places of birth and of work, and bad addresses.
+    "PID-11": (7, {"BDL", "N", "BR", "F", "B", "O", "BA"}),
+}
 
 
 @dataclass(frozen=True)
@@ -50,17 +66,35 @@ class Message:
         return next(filter(None, values), "")
 
     def first(self, positions: list[str]) -> str:
-        return next(filter(None, map(self.__getitem__, positions)), "")
+        """HL7's null counts only if no other position has a value."""
+        values = filter(None, map(self.__getitem__, positions))
+        return min(values, key=lambda value: value == CLEARED, default="")
+
+    def coded(self, positions: list[str]) -> list[str]:
+        """Each code, and after it the words that go with it."""
+        parts = (self[at + part] for at in positions for part in ("", *[".2"] * ("." not in at)))
+        return [part for part in parts if part not in ("", CLEARED)]
 
     def repeats(self, position: str) -> Iterator["Repeat"]:
         name, number, _, _ = _parts(position)
-        for segment in self.segments:
-            if _name(segment) == name and int(number) < len(segment):
-                yield from (Repeat(repeat, self.marks) for repeat in segment[int(number)])
+        typed, unwanted = PASSED_OVER.get(field := f"{name}-{number}", (1, set()))
+        every = (
+            Repeat(repeat, self.marks)
+            for segment in self.segments
+            if _name(segment) == name and int(number) < len(segment)
+            for repeat in segment[int(number)]
+        )
+        wanted = (one for one in every if not unwanted or one(typed).upper() not in unwanted)
+        # The parts of a name must all come from the same one.
+        return islice((r for r in wanted if r(1) or r(2)), 1) if field == "PID-5" else wanted
 
     def as_sent(self, header_field: int) -> str:
         header = self.segments[0]
         return str(header[header_field]) if header_field < len(header) else ""
+
+    @property
+    def kind(self) -> str:
+        return self["MSH-9"][:3].upper()
 
     @property
     def event(self) -> str:
@@ -108,10 +142,19 @@ class Repeat:
 
 def split_messages(content: bytes) -> Iterator[str]:
     """Whatever ends the segments, and with or without batch headers or MLLP's framing."""
-    declared = CHARSET.search(content[:2000])
-    text = as_text(content, declared and f"iso-8859-{declared[2].decode()}")
+    for part in NEXT_MESSAGE.split(content):
+        yield from _split_text(as_text(part, _charset(part)))
+
+
+def _charset(content: bytes) -> str | None:
+    if not (found := CHARSET.search(content[:2000])):
+        return None
+    return f"iso-8859-{found[2].decode()}" if found[2] else f"cp{found[3].decode()}"
+
+
+def _split_text(text: str) -> Iterator[str]:
     segments: list[str] = []
-    for found in re.finditer(r"[^\r\n\x0b\x1c]+", text):
+    for found in re.finditer(r"[^\r\n\x0b\x1a\x1c\ufeff]+", text):
         if (line := found[0].strip()).startswith("MSH") and segments:
             yield "\r".join(segments)
             segments = []

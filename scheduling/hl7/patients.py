@@ -15,6 +15,9 @@ TYPES = {column.name: column.kind for column in COLUMNS}
 CARERS = {"MTH", "FTH", "PAR", "GRD", "CGV"}
 # A year, a month, or a word for unknown.
 NO_WHOLE_DATE = re.compile(r"\d{0,6}|\D+")
+# Not the zeros, or the first or last day of their calendar, that some systems put for the living.
+DIED = re.compile(r"(?!1900)(19|20)\d\d|Y$")
+RECORD_NUMBERS = ("MR", "MRN", "NH", "NHS")
 
 
 def read_update(message: Message, positions: Positions) -> Iterator[Record]:
@@ -54,7 +57,7 @@ def at_positions(message: Message, positions: Positions, names: Any) -> dict[str
 
 
 def patient_of(message: Message, positions: Positions) -> dict[str, Any]:
-    numbers = [repeat(1) for repeat in message.repeats("PID-3") if repeat(5) in ("MR", "NH")]
+    numbers = [repeat(1) for repeat in message.repeats("PID-3") if repeat(5) in RECORD_NUMBERS]
     values = {
         "patient_id": None,
         "record_number": next(filter(None, numbers), None),
@@ -64,7 +67,9 @@ def patient_of(message: Message, positions: Positions) -> dict[str, Any]:
     }
     if NO_WHOLE_DATE.fullmatch(values.get("birth_date", "")):
         values.pop("birth_date", None)
-    if message["PID-29"] not in ("", CLEARED):
+    if values.get("deceased", "").upper() in ("U", "UNK"):
+        del values["deceased"]
+    if DIED.match(message["PID-29"]):
         values["deceased"] = "Y"
     return values
 
@@ -73,12 +78,16 @@ def _contacts(message: Message) -> dict[str, str]:
     if message["PID-13"] == CLEARED and message["PID-14"] in ("", CLEARED):
         return dict.fromkeys(["phone", "other_phone"], CLEARED)
     points = [*message.repeats("PID-13"), *message.repeats("PID-14")]
-    mobile_first = sorted(points, key=lambda point: point(3) != "CP" and point(2) != "MOBILE")
+    mobile_first = sorted(points, key=lambda point: not _is_mobile(point))
     phones = dict.fromkeys(filter(None, map(_phone, mobile_first)))
     emails = [text for point in points for text in (point(4), point(1)) if "@" in text]
     return dict(zip(["phone", "other_phone"], phones, strict=False)) | dict(
         zip(["email"], emails, strict=False)
     )
+
+
+def _is_mobile(point: Repeat) -> bool:
+    return any(point(part).upper() in ("CP", "MOBILE", "CELL") for part in (2, 3, 4))
 
 
 def _phone(point: Repeat) -> str:

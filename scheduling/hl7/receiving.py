@@ -17,7 +17,7 @@ from scheduling.messages.delivering import REJECTED, Record, Sender, deliver
 from scheduling.models import ReceivedMessage, Source
 from scheduling.statuses import BOOKED
 
-UPDATES, MERGES = ("A04", "A08", "A28", "A31"), ("A34", "A40", "A47")
+UPDATES, MERGES = ("A04", "A08", "A28", "A31"), ("A18", "A34", "A36", "A40", "A47")
 
 
 @dataclass
@@ -102,15 +102,17 @@ def _records(message: Message, positions: dict, meanings: Mapping[str, str]) -> 
 
 
 def _read(message: Message, positions: dict, meanings: Mapping[str, str]) -> Iterator[Record]:
-    kind, event = message["MSH-9"], message.event
-    if kind == "SIU" and event in appointments.EVENTS:
+    kind, event = message.kind, message.event
+    if kind in ("SIU", "ADT") and not event:
+        yield Record.unusable("The message names no event in MSH-9.2 or EVN-1.")
+    elif kind == "SIU" and event in appointments.EVENTS:
         yield from appointments.read_visit(message, positions, meanings)
     elif kind == "ADT" and event in UPDATES:
         yield from patients.read_update(message, positions)
     elif kind == "ADT" and event in MERGES:
         yield from patients.read_merges(message, positions)
     else:
-        yield Record.skipped(f"{kind[:3]} {event[:3]} messages are not needed.")
+        yield Record.skipped(f"{kind} {event[:3]}".strip() + " messages are not needed.")
 
 
 def _book_the_unheard_of(records: list[Record], sender: Sender) -> None:

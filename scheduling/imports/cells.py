@@ -14,6 +14,13 @@ SERIAL_ZERO = date(1899, 12, 30)
 # Other systems count days from other years, so only a likely day is taken for Excel's.
 SERIAL_YEARS = {"time": (1990, 2060), "date": (1900, 2060)}
 DAY_SECONDS = 24 * 3600
+# "1:00-1:30 PM" is not one, since its start could be either side of noon.
+SPAN = (
+    r"(?i)(?<start>(?:^|\s)[0-9]{1,2}:[0-9]{2})(?:"
+    r"\s*(?:[-\u2013]|to)\s*(?<end>[0-9]{1,2}:[0-9]{2})"
+    r"|(?<half>\s*[ap]m)\s*(?:[-\u2013]|to)\s*[0-9]{1,2}:[0-9]{2}\s*[ap]m)$"
+)
+BARE_TIME = r"(?i)^([0-9]{1,2}([:.h][0-9]{2}){0,2}\s*([ap]\.?m?\.?)?|[0-9]{3,4}|0?[.,][0-9]+)$"
 
 
 def as_typed(cells: pl.Series, kind: str | None) -> pl.Series:
@@ -41,6 +48,16 @@ def without_serials(cells: pl.Series, kind: str) -> pl.Series:
     return pl.select(spelled.fill_null(cells)).to_series()
 
 
+def without_ends(cells: pl.Series) -> pl.Series:
+    """In 09:00-09:30 the second time would pass for an offset. Only an end is mostly the later."""
+    if (spans := cells.filter(cells.str.contains(SPAN))).is_empty():
+        return cells
+    start, end = (pl.col(name).str.strip_chars().str.zfill(5) for name in ("start", "end"))
+    parts = spans.str.extract_groups(SPAN).struct.unnest()
+    are_ends = parts.select((end > start).fill_null(True).mean() > 0.5).item()
+    return cells.str.replace(SPAN, "${start}${half}") if are_ends else cells
+
+
 def joined(parts: list[pl.Expr], separator: str = " ") -> pl.Expr:
     if len(parts) == 1:
         return parts[0]
@@ -60,8 +77,14 @@ def dated(parts: list[pl.Expr]) -> pl.Expr:
     return pl.when(is_enough).then(day).otherwise(day + " " + time)
 
 
+def on_day_if_bare(day: pl.Expr, start: pl.Expr) -> pl.Expr:
+    """Beside a column of dates, one called Start may hold only the time."""
+    return pl.when(start.str.contains(BARE_TIME)).then(dated([day, start])).otherwise(start)
+
+
 def time_of_day(text: pl.Expr) -> pl.Expr:
     """From 14:30, 1430, 0.604 of a day, or 14:30 on whatever day a database pads it with."""
+    text = text.str.replace(r"(?i)([0-9] ?[ap])$", "${1}m")
     fraction = _from_days(text.str.extract(r"^(0?[.,][0-9]+)$")).dt.to_string("%H:%M:%S")
     digits = text.str.extract(r"^([0-9]{3,4}|[0-9]{6})$").str.zfill(4)
     military = digits.str.replace(r"^(..)(..)(..)?$", "${1}:${2}:${3}").str.strip_chars_end(":")

@@ -123,7 +123,9 @@ class ImportCommand(ShowupCommand):
         if (more := len(rejections) - REJECTIONS_SHOWN) > 0:
             where = "" if options["dry_run"] else " All are under Rejected rows in the admin."
             self.note(f"And {more:,} more.{where}")
-        if older := len(receipt.rows.drop_nulls("problem")) - len(rejections):
+        if skipped := receipt.counts["skipped"]:
+            self.note(f"Skipped as not appointments, such as open slots: {skipped:,}.")
+        if older := len(receipt.rows.drop_nulls("problem")) - len(rejections) - skipped:
             self.note(f"Rows older than what is held, which only filled blanks: {older:,}.")
         for line in aftermath(receipt.quality, [receipt.batch_id]):
             self.note(line)

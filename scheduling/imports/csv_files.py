@@ -49,7 +49,10 @@ def _text_lines(file: io.TextIOWrapper) -> Iterator[str]:
             if len(line) == LONGEST_LINE:
                 raise Refused(f"Line {number} is over {LONGEST_LINE:,} characters long.")
             if BETWEEN_CELLS in line:
-                raise Refused(f"Line {number} holds a NUL character, so this is not a CSV file.")
+                raise Refused(
+                    f"Line {number} holds a NUL character, so this is not a CSV file, or is UTF-16 "
+                    "with no byte-order mark. Save it as CSV UTF-8."
+                )
             yield line.lstrip("\ufeff")
     except UnicodeError:
         raise Refused(f"The file is not in {file.encoding}, as the profile says it is.") from None

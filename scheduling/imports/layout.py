@@ -9,6 +9,7 @@ import polars as pl
 from scheduling.columns import EXTRA_PREFIX
 from scheduling.imports import cells
 from scheduling.imports.matching import (
+    day_beside_start,
     header_key,
     is_synonym,
     likely_header,
@@ -56,6 +57,10 @@ class Layout:
         used = {position for positions in self.positions.values() for position in positions}
         return [header for at, header in enumerate(self.headers) if header and at not in used]
 
+    @property
+    def _ends_in_start(self) -> bool:
+        return header_key(self.headers[self.positions["start"][-1]]) == "start"
+
     def columns(self, records: pl.DataFrame) -> pl.DataFrame:
         """From each record's `cells`. Its `line` and `problem` stay."""
         given = {
@@ -67,6 +72,8 @@ class Layout:
             name: cells.dated(parts) if TYPES.get(name) in DATED else cells.joined(parts)
             for name, parts in given.items()
         }
+        if len(start := given.get("start", [])) == 2 and self._ends_in_start:
+            made["start"] = cells.on_day_if_bare(*start)
         if reasons:
             made["status"] = cells.with_reasons(made["status"], reasons)
         if full_name:
@@ -80,6 +87,8 @@ class Layout:
             key = text.str.to_lowercase().str.replace(r"^([0-9]+)\.0$", "$1")
             text = key.replace_strict(swaps, default=text)
         text = text.replace(list({"", *self.profile.missing.get(name, [])}), None)
+        if name == "start":
+            text = cells.without_ends(text)
         return cells.without_serials(text, kind) if kind and kind in DATED else text
 
 
@@ -144,6 +153,8 @@ def find_columns(
         free = _free(headers, stated | by_synonym, profile)
         if name in standard and TYPES.get(name) == "time" and (time := time_beside(name, free)):
             by_synonym[name] = [name, *time]
+        elif name == "start" and name in standard and (day := day_beside_start(free)):
+            by_synonym[name] = [*day, name]
         elif name not in stated and not _is_covered(name, stated | by_synonym):
             if len(ways := sure_readings(name, free)) == 1:
                 by_synonym[name] = ways[0]

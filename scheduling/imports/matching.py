@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import cache
 
-from scheduling.imports.synonyms import LIKELY, MOMENTS, NOTHING, SURE
+from scheduling.imports.synonyms import APPT, LIKELY, MOMENTS, NOTHING, SURE
 
 
 def header_key(header: str) -> str:
@@ -29,6 +29,12 @@ def sure_readings(name: str, free: Mapping[str, str]) -> list[list[str]]:
 def time_beside(name: str, free: Mapping[str, str]) -> list[str]:
     """The time of day for a standard header that may hold only the date."""
     return _first_found([f"{header_key(name)}time", *["time"] * (name == "start")], free)[:1]
+
+
+def day_beside_start(free: Mapping[str, str]) -> list[str]:
+    """The date for a standard header that may hold only the time."""
+    days = _first_found([f"{APPT}date", "date"], free)
+    return days if len(days) == 1 else []
 
 
 def likely_header(name: str, free: Mapping[str, str]) -> str | None:

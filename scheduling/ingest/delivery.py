@@ -12,7 +12,9 @@ from scheduling.kinds import APPOINTMENTS, Kind
 DateOrder = Literal["ymd", "dmy", "mdy"]
 # Whether a time that a clock change skips or repeats is on the old clock or the new one.
 ClockChange = Literal["before", "after"]
-RESULTS = ("created", "updated", "unchanged", "rejected")
+# A skipped row, such as an open slot, is no record and is not counted among the `rows`.
+SKIPPED = "skipped"
+RESULTS = ("created", "updated", "unchanged", "rejected", SKIPPED)
 
 
 class Refused(Exception):
@@ -81,11 +83,12 @@ class Receipt:
     @property
     def counts(self) -> dict[str, int]:
         found = dict(self.rows["result"].value_counts().iter_rows())
-        return {"rows": len(self.rows)} | {result: found.get(result, 0) for result in RESULTS}
+        counts = {result: found.get(result, 0) for result in RESULTS}
+        return {"rows": len(self.rows) - counts[SKIPPED]} | counts
 
     @property
     def all_rejected(self) -> bool:
-        return len(self.rejections) == len(self.rows)
+        return 0 < len(self.rejections) == self.counts["rows"]
 
     @property
     def rejections(self) -> pl.DataFrame:

@@ -14,7 +14,7 @@ from scheduling.ingest import footprints, quality
 from scheduling.ingest.appointment_rows import apply_appointment_rows
 from scheduling.ingest.changes import delivery_ended
 from scheduling.ingest.chunks import CHUNK_ROWS, chunks, settle_reading, with_source_settings
-from scheduling.ingest.delivery import RESULTS, Delivery, Reading, Receipt
+from scheduling.ingest.delivery import RESULTS, SKIPPED, Delivery, Reading, Receipt
 from scheduling.ingest.event_rows import apply_event_rows
 from scheduling.ingest.holding import IS_REJECTED, with_review
 from scheduling.ingest.patient_rows import apply_patient_rows
@@ -144,7 +144,8 @@ def _apply(
     if delivery.kind == APPOINTMENTS:
         results = given.join(applied.rename({"appointment_id": "known_as"}), "line")
         # A row that brought no id has none, unless it was accepted or held.
-        derived = pl.when(~IS_REJECTED | pl.col("is_held")).then("known_as")
+        is_accepted = ~IS_REJECTED & (pl.col("result") != SKIPPED)
+        derived = pl.when(is_accepted | pl.col("is_held")).then("known_as")
         results = results.with_columns(appointment_id=pl.coalesce(derived, "appointment_id"))
     else:
         results = given.join(applied, "line").with_columns(is_held=False, known_as="appointment_id")
@@ -172,12 +173,14 @@ def _keep_rejections(text: pl.DataFrame, rejected: pl.DataFrame, batch: Batch) -
 
 
 def _close_batch(batch: Batch, receipt: Receipt) -> None:
-    now = timezone.now()
+    now, counts = timezone.now(), receipt.counts
     with transaction.atomic():
-        Batch.objects.filter(pk=batch.pk).update(finished_at=now, quality=receipt.quality)
+        Batch.objects.filter(pk=batch.pk).update(
+            finished_at=now, quality=receipt.quality, rows=counts["rows"]
+        )
         footprints.sweep()
-        if batch.kind == APPOINTMENTS.name and not receipt.all_rejected:
+        if batch.kind == APPOINTMENTS.name and counts["rows"] > counts["rejected"]:
             unloaded = Source.objects.filter(pk=batch.source_id, first_loaded_at=None)
             unloaded.update(first_loaded_at=now)
-    if receipt.counts["created"] >= CHUNK_ROWS:
+    if counts["created"] >= CHUNK_ROWS:
         bulk.refresh_statistics(*LARGE_TABLES)

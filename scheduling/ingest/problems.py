@@ -4,6 +4,7 @@ import polars as pl
 
 PROBLEM = pl.col("problem")
 FORBIDDEN = "It is about a clinic that this key is not allowed."
+NOT_A_VISIT = "Its status says that it is not an appointment."
 NO_SUCH_VISIT = "We hold no appointment with this id"
 
 

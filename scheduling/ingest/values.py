@@ -8,7 +8,7 @@ import polars as pl
 
 from scheduling.columns import EXTRA_PREFIX, LONGEST_TEXT, Column
 from scheduling.ingest.delivery import Reading
-from scheduling.ingest.problems import flag
+from scheduling.ingest.problems import NOT_A_VISIT, flag
 from scheduling.ingest.times import parse_times
 from scheduling.kinds import KINDS, Kind
 from scheduling.statuses import (
@@ -83,7 +83,7 @@ def parse_values(text: pl.DataFrame, kind: Kind, reading: Reading, today: date) 
         values += parsed.get_columns()
         if column.kind == "status":
             is_other = pl.lit(parsed["status"] == NOT_AN_APPOINTMENT)
-            problems.insert(0, flag(is_other, "Its status says that it is not an appointment."))
+            problems.insert(0, flag(is_other, NOT_A_VISIT))
         if parsed[column.name].null_count() > given.null_count():
             unreadable = given.is_not_null() & parsed[column.name].is_null()
             if column.kind == "status":

@@ -9,7 +9,7 @@ import polars as pl
 
 from scheduling import bulk
 from scheduling.ingest import Delivery, Reading, Receipt, ingest
-from scheduling.ingest.delivery import ClockChange
+from scheduling.ingest.delivery import SKIPPED, ClockChange
 from scheduling.ingest.problems import FORBIDDEN, flag
 from scheduling.ingest.records import rows_from_records
 from scheduling.ingest.values import tidied
@@ -17,7 +17,7 @@ from scheduling.kinds import APPOINTMENTS, PATIENTS, Kind
 from scheduling.models import ApiKey, Appointment, Rejection, Source
 from scheduling.statuses import meanings_by_key
 
-SKIPPED, REJECTED = "skipped", "rejected"
+REJECTED = "rejected"
 
 
 @dataclass(frozen=True)

@@ -294,6 +294,7 @@ class Migration(migrations.Migration):
                 ("updated", models.PositiveIntegerField(default=0, verbose_name="updated")),
                 ("unchanged", models.PositiveIntegerField(default=0, verbose_name="unchanged")),
                 ("rejected", models.PositiveIntegerField(default=0, verbose_name="rejected")),
+                ("skipped", models.PositiveIntegerField(default=0, verbose_name="skipped")),
                 ("quality", models.JSONField(default=dict)),
                 ("vanished", models.PositiveIntegerField(null=True)),
                 ("vanished_en_masse", models.PositiveIntegerField(default=0)),

@@ -63,6 +63,8 @@ class Batch(models.Model):
     updated = models.PositiveIntegerField(_("updated"), default=0)
     unchanged = models.PositiveIntegerField(_("unchanged"), default=0)
     rejected = models.PositiveIntegerField(_("rejected"), default=0)
+    # Entries that were not appointments, such as open slots. They are not among the rows.
+    skipped = models.PositiveIntegerField(_("skipped"), default=0)
     # For each check that doubted a row: how many `rows`, and the first few `lines`.
     quality = models.JSONField(default=dict)
     # Of a file that is complete for a window: the bookings that it lacked, and how many of those

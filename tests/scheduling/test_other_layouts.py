@@ -41,7 +41,9 @@ EXPORTS = {
             **{"f,": "booked", "3,": "attended", "4 - Charge Entered,": "attended"},
             **{"x,PATIENT NO SHOW": "no_show", "x,No-Show (fee)": "no_show"},
             **{"x,WEATHER": "cancelled", "x,PATIENT RESCHEDULED": "rescheduled patient"},
-            **{"x,": "held", "x,21": "held", "o,": "rejected"},
+            **{"x,": "held", "x,21": "held", "o,": "skipped"},
+            **{"x,PT DID NOT COME": "held", "x,CANCELLED - NOT A NO SHOW": "held"},
+            **{"x,N/S": "no_show", "x - Cancelled,PROVIDER UNAVAILABLE": "cancelled clinic"},
         },
     ),
     "openemr": (
@@ -59,7 +61,7 @@ EXPORTS = {
         {
             **{"1,D0120": "booked", "2,D0120": "attended", "Complete,": "attended"},
             **{"5,D9986": "no_show", "Broken,D9987": "cancelled", "3,D9986": "no_show"},
-            **{"5,D0120": "held", "5,": "held", "6,": "rejected"},
+            **{"5,D0120": "held", "5,": "held", "6,": "skipped"},
         },
     ),
     "cerner": (
@@ -78,8 +80,8 @@ def test_a_systems_export_needs_only_its_profile(db, system):
     receipt = import_file(content.encode(), profile, source="pas", by="test")
 
     diary, found = exported(), {}
-    for n, (text, is_held) in enumerate(zip(expected, receipt.rows["is_held"], strict=True)):
-        loaded = diary.get(str(n), {"status": "held" if is_held else "rejected"})
+    for n, (text, verdict) in enumerate(zip(expected, receipt.rows.to_dicts(), strict=True)):
+        loaded = diary.get(str(n), {"status": "held" if verdict["is_held"] else verdict["result"]})
         found[text] = f"{loaded['status']} {loaded.get('changed_by', '')}".strip()
     assert found == expected
     places = {(each["patient_id"], each["clinic"], each["start"]) for each in diary.values()}

@@ -8,9 +8,9 @@ from scheduling.aftermath import aftermath
 from scheduling.console import ShowupCommand, short_name, zone
 from scheduling.imports.command import add_clock_change_argument
 from scheduling.ingest import Refused
-from scheduling.ingest.delivery import RESULTS
+from scheduling.ingest.delivery import RESULTS, SKIPPED
 from scheduling.ingest.quality import combine
-from scheduling.messages.delivering import REJECTED, SKIPPED, Record, Sender
+from scheduling.messages.delivering import REJECTED, Record, Sender
 from scheduling.messages.files import import_files
 from scheduling.models import Batch
 
@@ -50,7 +50,7 @@ class Command(ShowupCommand):
     def summarise(self, records: list[tuple[str, Record]], as_json: bool) -> None:
         counted = Counter(record.result for _, record in records)
         counts = {"rows": counted.total() - counted[SKIPPED]}
-        counts |= {result: counted[result] for result in (*RESULTS, SKIPPED)}
+        counts |= {result: counted[result] for result in RESULTS}
         for why, times in Counter(r.cause for _, r in records if r.result == SKIPPED).most_common(
             SHOWN
         ):
