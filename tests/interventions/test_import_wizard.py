@@ -32,7 +32,7 @@ PLAIN = "appointment_id,patient_id,clinic,start,status\na1,p1,North,2027-03-11 1
 THEIRS = """Diary for March
 Ref;MRN;Site;Slot;Day;Code;Email;Needs transport
 a1;007;North;2:30 PM;03/04/2026;NS;a@example.org;Y
-a2;008;North;9:00 AM;05/04/2026;Seen;b@example.org;N
+a2;008;North;9:00 AM;05/04/2026;SN;b@example.org;N
 """
 
 
@@ -93,7 +93,7 @@ def test_a_strange_file_is_mapped_tried_imported_and_its_profile_serves_the_comm
 
     chosen = {"Ref": "appointment_id", "Slot": "start", "Code": "status", "Email": ""}
     wizard.goes_on(chosen | {"Needs transport": "extra_needs_transport"})
-    wizard.goes_on({"NS": "no_show", "Seen": "attended"})
+    wizard.goes_on({"NS": "no_show", "SN": "attended"})
     assert "could have the day or the month first" in wizard.page.text
     assert "4 Mar 2026, 14:30" in wizard.goes_on(date_order="mdy", apply="").page.text
 
@@ -291,7 +291,7 @@ def test_an_administrator_imports_their_systems_export(live_server, transactiona
             page.get_by_label(header, exact=True).select_option(label=column)
         goes_on("Continue", "Not known")
         page.get_by_label("NS", exact=True).select_option(label="No-show")
-        page.get_by_label("Seen", exact=True).select_option(label="Attended")
+        page.get_by_label("SN", exact=True).select_option(label="Attended")
         goes_on("Continue", "3 Apr 2026, 14:30")
         goes_on("Start the dry run", "Why it would be rejected")
         page.get_by_label("Save the mapping as a profile").fill("diary")
