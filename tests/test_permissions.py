@@ -188,7 +188,7 @@ TABLE = {
         meanings=post(ADMIN, "scheduling.source"),
         settle=post(ADMIN),
     ),
-    **usual("scheduling.disappearance", MANAGERS),
+    **usual("scheduling.disappearance", MANAGERS, history=ADMIN),
     **usual("scheduling.rejection", ADMIN),
     **own(
         "scheduling.auditentry", changelist=get(ADMIN), change=get(ADMIN, "scheduling.auditentry")
@@ -296,6 +296,7 @@ def clinic_at_work(clinic, name):
         clinic=slot.appointment.clinic, waiting_since=TODAY
     )
     offers.make(slot, entry)
+    slot.appointment.disappearances.create(batch=slot.appointment.batch, known_from=timezone.now())
     return {label: pk for label, pk in newest_rows().items() if pk != before[label]}
 
 

@@ -8,6 +8,7 @@ from collections.abc import Collection
 
 import polars as pl
 from django.db.models import CASCADE, DO_NOTHING, ForeignKey, Model, Q, QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -44,6 +45,8 @@ PARTS: dict[type[Model], tuple[type[Model], ...]] = {
     Patient: (PatientRevision, SearchKey),
 }
 DIRECTORY = (Provider, VisitType, Clinic, Specialty)
+# Each receiver returns the appointments on which its unfinished work rests.
+asking_what_is_needed = Signal()
 
 
 class CannotUndo(JobFailed):
@@ -99,7 +102,10 @@ class Plan:
 
     def _leave_what_was_built_on(self) -> None:
         trail, left = self.trail, self.left
-        visits = values(Appointment, trail.touched_since(Appointment), "external_id")
+        needed = together([_ids(rows) for _, rows in asking_what_is_needed.send(Plan)])
+        needed = needed.filter(needed.is_in(trail.added(Appointment).implode()))
+        spoken_of = together([trail.touched_since(Appointment), needed])
+        visits = values(Appointment, spoken_of, "external_id")
         named = Among("external_id", visits)
         left[Appointment] = _ids(Appointment.objects.filter(named, source=self.batch.source_id))
         left[Patient] = trail.touched_since(Patient)

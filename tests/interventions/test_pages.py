@@ -12,6 +12,7 @@ from risk.models import PolicyChoice
 from scheduling import audit
 from scheduling.merges import merge_patients
 from scheduling.models import Clinic, Outcome, PatientMerge, Source
+from tests.admin_forms import save
 from tests.clinic import (
     appointment,
     at,
@@ -294,11 +295,8 @@ def test_the_card_has_the_numbers_of_every_merged_record(caller):
 
 
 def test_a_status_map_can_be_emptied(administrator):
-    url = f"/admin/scheduling/source/{Source.objects.get().pk}/change/"
-    assert (
-        administrator.post(url, {"name": "pas", "timezone": "UTC", "statuses": ""}).status_code
-        == 302
-    )
+    Source.objects.update(statuses={"DNA": "no_show"})
+    assert save(administrator, Source.objects.get(), statuses="").statuses == {}
 
 
 def test_the_label_policy_is_chosen_by_an_administrator_and_the_change_is_kept(administrator):

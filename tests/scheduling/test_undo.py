@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from interventions.arrivals import route_arrivals
-from interventions.calls import Call, record_call
+from interventions.calls import Call, record_call, record_unlisted_call
 from interventions.claims import claim
-from interventions.models import Answer, Intervention, Tally, WorkItem
+from interventions.models import Answer, FollowUp, Intervention, Tally, WorkItem
 from interventions.reports.changes import drop_changed_tallies
 from risk.models import Score
 from scheduling.kinds import ENGAGEMENT, PATIENTS
@@ -142,7 +142,7 @@ def test_calls_and_scores_outlast_their_visit_which_leaves_the_list():
     run, caller = night(), staff()
     item = WorkItem.objects.get(patient=patient())
     claim(item, by=caller)
-    record_call(item, Call("reached", {appointment(): "cancel"}), by=caller)
+    record_call(item, Call("reached", {appointment(): "confirmed"}), by=caller)
     assert "p3" in listed(run)
     kept = [list(model.objects.values()) for model in (Score, Intervention, Answer)]
     logged = set(AuditEntry.objects.values_list("pk", flat=True))
@@ -156,6 +156,19 @@ def test_calls_and_scores_outlast_their_visit_which_leaves_the_list():
     assert {"a1", "a3"}.isdisjoint(exported())
     assert set(listed(run)) - {"p1"} == {"p2"}
     assert results(send(visit(), visit("a3", "p3"))) == ["created"] * 2
+
+
+def test_a_request_to_cancel_outlasts_an_undo_and_a_second_import():
+    send(visit("a0", "p0"))
+    wrong = send(visit(), visit("a2", "p2"))
+    record_unlisted_call(
+        patient(), [appointment().clinic], Call("reached", {appointment(): "cancel"}), by=staff()
+    )
+    counts = undo(wrong)
+    assert (counts["appointments_left"], counts["appointments_removed"]) == (1, 1)
+    send(visit(), visit("a2", "p2"))
+    assert FollowUp.objects.open().get().appointment == appointment()
+    assert sorted(listed(night())) == ["p0", "p2"]
 
 
 def test_a_move_to_a_slot_that_was_scored_can_be_undone_and_made_again():
