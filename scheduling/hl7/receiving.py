@@ -1,6 +1,7 @@
 """Takes HL7 messages in, whether from files, over HTTP or by MLLP."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -14,8 +15,8 @@ from scheduling.hl7.positions import USUAL, as_lists
 from scheduling.ingest import Refused
 from scheduling.kinds import APPOINTMENTS
 from scheduling.messages.delivering import REJECTED, Record, Sender, deliver
-from scheduling.models import ReceivedMessage, Source
-from scheduling.statuses import BOOKED
+from scheduling.models import Appointment, ReceivedMessage, Source
+from scheduling.statuses import BOOKED, RESCHEDULED, status_of
 
 UPDATES, MERGES = ("A04", "A08", "A28", "A31"), ("A18", "A34", "A36", "A40", "A47")
 
@@ -75,7 +76,9 @@ def _take(
 
     records = [record for reception in receptions for record in reception.records]
     _book_the_unheard_of(records, sender)
-    _allow_for_clock_changes(records, ZoneInfo(sender.timezone or sender.settings.timezone))
+    zone = ZoneInfo(sender.timezone or sender.settings.timezone)
+    _book_the_moved(records, sender, zone)
+    _allow_for_clock_changes(records, zone)
     deliver(records, sender)
     if source := Source.objects.filter(name=sender.source).first():
         stored = {
@@ -123,6 +126,32 @@ def _book_the_unheard_of(records: list[Record], sender: Sender) -> None:
         known |= sender.held(visit["appointment_id"] for visit in silent).keys()
         for visit in silent:
             visit["status"] = None if visit["appointment_id"] in known else BOOKED
+
+
+def _book_the_moved(records: list[Record], sender: Sender, zone: ZoneInfo) -> None:
+    """“Rescheduled” closes a slot that we know. With a time that we don't, it is the new slot."""
+    visits = [record.values for record in records if record.values.get("appointment_id")]
+    if not (moved := [v for v in visits if status_of(v.get("status")) == RESCHEDULED]):
+        return
+    ids = Among("external_id", [visit["appointment_id"].replace("\0", "") for visit in moved])
+    ours = Appointment.objects.filter(ids, source__name=sender.source).exclude(start=None)
+    slots = defaultdict(set)
+    for id, start in ours.values_list("external_id", "start"):
+        slots[id].add(start)
+    for visit in visits:
+        known, start = slots[visit["appointment_id"]], _instant(visit.get("start", ""), zone)
+        if start and start not in known:
+            if known and status_of(visit.get("status")) == RESCHEDULED:
+                visit["status"] = BOOKED
+            known.add(start)
+
+
+def _instant(written: str, zone: ZoneInfo) -> datetime | None:
+    with suppress(ValueError):
+        if "T" in written:
+            moment = datetime.fromisoformat(written)
+            return moment if moment.tzinfo else moment.replace(tzinfo=zone)
+    return None
 
 
 def _allow_for_clock_changes(records: list[Record], zone: ZoneInfo) -> None:

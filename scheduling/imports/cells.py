@@ -82,6 +82,13 @@ def on_day_if_bare(day: pl.Expr, start: pl.Expr) -> pl.Expr:
     return pl.when(start.str.contains(BARE_TIME)).then(dated([day, start])).otherwise(start)
 
 
+def in_half_of_day(start: pl.Expr, half: pl.Expr) -> pl.Expr:
+    """Only a time that could be either takes it: beside 14:30, PM just names the session."""
+    letter = half.str.extract(r"(?i)^\s*([ap])\.?m?\.?\s*$")
+    could_be_either = start.str.contains(r"[ T](0?[1-9]|1[0-2])(:[0-9]{2}){1,2}$")
+    return pl.when(could_be_either).then(start + " " + letter + "m").fill_null(start)
+
+
 def time_of_day(text: pl.Expr) -> pl.Expr:
     """From 14:30, 1430, 0.604 of a day, or 14:30 on whatever day a database pads it with."""
     text = text.str.replace(r"(?i)([0-9] ?[ap])$", "${1}m")

@@ -25,6 +25,7 @@ from scheduling.status_maps import STATUS_MAPS
 # To leave one of these unread for being ambiguous would file visits under the wrong heading.
 ESSENTIAL = ("appointment_id", "patient_id", "clinic")
 DATED = ("time", "date")
+HALF_OF_DAY = r"(start|appt|appointment)?(time)?(am(or)?pm|meridie[mn]|meridian)"
 # For each column, the headers that make it.
 Columns = dict[str, list[str]]
 
@@ -54,8 +55,17 @@ class Layout:
 
     @property
     def ignored(self) -> list[str]:
-        used = {position for positions in self.positions.values() for position in positions}
+        used: set[int | None] = {
+            position for positions in self.positions.values() for position in positions
+        }
+        used |= {self._half_of_day}
         return [header for at, header in enumerate(self.headers) if header and at not in used]
+
+    @property
+    def _half_of_day(self) -> int | None:
+        """A column of AM and PM, without which 2:30 would be read as the small hours."""
+        keys = list(map(header_key, self.headers)) if "start" in self.positions else []
+        return next((at for at, key in enumerate(keys) if re.fullmatch(HALF_OF_DAY, key)), None)
 
     @property
     def _ends_in_start(self) -> bool:
@@ -74,6 +84,10 @@ class Layout:
         }
         if len(start := given.get("start", [])) == 2 and self._ends_in_start:
             made["start"] = cells.on_day_if_bare(*start)
+        if (at := self._half_of_day) is not None:
+            made["start"] = cells.in_half_of_day(
+                made["start"], pl.col("cells").list.get(at, null_on_oob=True)
+            )
         if reasons:
             made["status"] = cells.with_reasons(made["status"], reasons)
         if full_name:

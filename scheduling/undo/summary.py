@@ -41,9 +41,7 @@ CHANGES = {
     "first_loads_undone": _("Sources whose next import is a first load again"),
 }
 STAYS = {
-    "appointments_left": _(
-        "Appointments that a later delivery, staff or a patient spoke of"
-    ),
+    "appointments_left": _("Appointments that a later delivery, staff or a patient spoke of"),
     "patients_left": _("Patients whose details a later delivery has given"),
     "merges_left": _("Patient merges that have been restated or built on"),
     "events_left": _("Engagement events that a later delivery relies on"),

@@ -108,6 +108,21 @@ def test_a_booking_that_names_no_event_is_rejected_and_not_ignored(load):
     assert (told["created"], told["rejected"], told["skipped"]) == (1, 1, 0)
 
 
+@pytest.mark.parametrize("together", [False, True])
+@pytest.mark.parametrize(
+    ("time", "status", "start"),
+    [("202703181400", "booked", "2027-03-18T14"), ("202703111000", "rescheduled", "2027-03-11T10")],
+)
+def test_rescheduled_is_a_move_only_with_a_new_time(load, clock, together, time, status, start):
+    sent = [
+        message(),
+        message("SIU^S14", "20270201090000", SCH={11: f"^^^{time}", 25: "Rescheduled"}),
+    ]
+    for content in ["".join(sent)] if together else sent:
+        load(content)
+    assert (exported()["a1"]["status"], exported()["a1"]["start"][:13]) == (status, start)
+
+
 def test_an_old_style_merge_is_applied(load):
     load(message("ADT^A04", PID={3: "p2"}) + message("ADT^A18", MRG={1: "p2"}))
     assert Patient.objects.get(external_id="p2").survivor.external_id == "p1"
@@ -179,6 +194,9 @@ def test_conditional_requests_find_the_appointment_by_its_identifier(load):
         ("start", "2027-03-09 14:00-14:30", "2027-03-09 14:00"),
         ("start", "2027-03-09 14:00-05:00", "2027-03-09 14:00-05:00"),
         ("start", "2027-03-09T07:00-08:00", "2027-03-09T07:00-08:00"),
+        ("Date,Time,AM/PM", "2027-03-09,2:30,PM", "2027-03-09 2:30 Pm"),
+        ("Date,Time,AM/PM", "2027-03-09,14:30,PM", "2027-03-09 14:30"),
+        ("Date,Time,AM/PM", "2027-03-09,9:30,", "2027-03-09 9:30"),
         ("Date,Start,End", "2027-03-09,9:00,9:30", "2027-03-09 9:00"),
         ("Date,Start", "2027-01-01,2027-03-09 09:00", "2027-03-09 09:00"),
     ],
