@@ -50,7 +50,7 @@ def requests() -> None:
     numbers = count()
 
     def get(url: str) -> None:
-        if client.get(url, secure=True, headers=key).status_code != 200:
+        if client.get(url, secure=True, headers=key, follow=True).status_code != 200:
             raise RuntimeError(url)
 
     def post(size: int) -> None:
@@ -71,20 +71,34 @@ def requests() -> None:
         if client.post(url, slot, "application/json", secure=True, headers=key).status_code != 200:
             raise RuntimeError(url)
 
+    def search(text: str) -> None:
+        url = "/admin/interventions/patientsearch/"
+        client.post(url, {"q": text}, secure=True)
+        get(f"{url}?results")
+
+    # Every list and report that the admin has.
+    lists = {
+        str(page["name"]): partial(get, page["admin_url"])
+        for app in client.get("/admin/password_change/", secure=True).context_data["available_apps"]  # type: ignore[attr-defined]
+        for page in app["models"]
+    }
     probes: dict[str, Callable[[], object]] = {
-        "worklist": lambda: get("/admin/interventions/workitem/"),
+        **lists,
         "call card": lambda: get(f"/admin/interventions/workitem/{item.pk}/"),
+        "search by name": lambda: search(item.patient.family_name),
+        "search by phone": lambda: search(item.patient.phone),
         "model page": lambda: get("/admin/risk/riskmodel/1/change/"),
-        "appointments page": lambda: get("/admin/scheduling/appointment/"),
         "100 scores by API": lambda: get("/api/v1/scores/"),
         "what-if by API": what_if,
         "1 appointment by API": lambda: post(1),
         "1,000 appointments by API": lambda: post(1000),
     }
     for title, probe in probes.items():
-        probe()
+        first = seconds(probe) * 1000
         median, p95 = np.quantile([seconds(probe) * 1000 for _ in range(20)], [0.5, 0.95])
-        print(f"{title}: median {median:.0f} ms, p95 {p95:.0f} ms", flush=True)
+        print(
+            f"{title}: first {first:.0f} ms, median {median:.0f} ms, p95 {p95:.0f} ms", flush=True
+        )
 
 
 def arrivals() -> None:

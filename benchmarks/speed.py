@@ -20,14 +20,17 @@ from psycopg import sql
 
 
 @contextmanager
-def scratch_database() -> Iterator[str]:
+def scratch_database(keep: bool) -> Iterator[str]:
     server, name = os.environ["DATABASE_URL"], f"showup_benchmark_{os.getpid()}"
     with psycopg.connect(server, autocommit=True) as connection:
         connection.execute(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(name)))
         try:
             yield urlsplit(server)._replace(path=name).geturl()
         finally:
-            connection.execute(sql.SQL("DROP DATABASE {} (FORCE)").format(sql.Identifier(name)))
+            if keep:
+                print(f"Kept the database {name}.")
+            else:
+                connection.execute(sql.SQL("DROP DATABASE {} (FORCE)").format(sql.Identifier(name)))
 
 
 def timed(title: str, *arguments: str) -> None:
@@ -47,9 +50,12 @@ def timed(title: str, *arguments: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--appointments", default="20000")
-    size = parser.parse_args().appointments
-    with scratch_database() as url, tempfile.TemporaryDirectory() as folder:
+    parser.add_argument("--keep", action="store_true", help="Keep the database, for profiling.")
+    options = parser.parse_args()
+    size = options.appointments
+    with scratch_database(options.keep) as url, tempfile.TemporaryDirectory() as folder:
         os.environ.update(DATABASE_URL=url, SECRET_KEY="benchmark", ALLOWED_HOSTS="testserver")  # noqa: S106
+        os.environ.update(REQUIRE_TWO_FACTOR="no")
         file = f"{folder}/appointments.csv"
         timed("migrate", "migrate")
         timed("simulate", "simulate", "--appointments", size, "--seed", "8", "--output", file)
