@@ -25,7 +25,7 @@ def test_a_callers_morning_in_the_demo(tmp_path):
         wait_for(lambda: is_listening(port))
 
         with signed_in(f"http://127.0.0.1:{port}", "caller", password) as page:
-            expect(page.get_by_role("note")).to_contain_text("Simulated data")
+            expect(page.get_by_role("complementary")).to_contain_text("Simulated data")
             rows = page.locator(".su-list tbody tr")
             expect(rows).to_have_count(30)
             risks = [int(text.rstrip("%")) for text in rows.locator(".su-risk").all_inner_texts()]
