@@ -2,14 +2,18 @@
 
 from typing import Any, NamedTuple
 
+from django import template
 from django.contrib import admin
 from django.http import HttpRequest
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
+
+register = template.Library()
 
 
 class Entry(NamedTuple):
     icon: str
-    # The models whose lists it opens. Each is called what its own page's header calls it.
+    # The models whose lists it opens.
     pages: list[str]
     # What it is called when the user may open more than one of them, if not after the first.
     title: Any = None
@@ -84,15 +88,32 @@ MENU = {
         Entry("monitor_heart", ["risk.alert"]),
     ],
 }
+# Any other page is named after its model.
+NAMES = {
+    "auth.user": _("Staff"),
+    "interventions.message": _("Outbox"),
+    "interventions.messagetemplate": _("Wording"),
+    "interventions.webhookdelivery": _("Webhook log"),
+}
+
+
+@register.filter
+def page_name(usual: str, link: str) -> Any:
+    """So that a page's header and title call it what the menu does."""
+    for label, name in NAMES.items():
+        if link == reverse(f"admin:{label.replace('.', '_')}_changelist"):
+            return name
+    return usual
 
 
 def menu(request: HttpRequest) -> list[dict[str, Any]]:
     """Only the pages that this user may open, and no heading without any."""
     allowed = {
-        page["model"]._meta.label_lower: {"title": page["name"], "link": page["admin_url"]}
+        label: {"title": NAMES.get(label, page["name"]), "link": page["admin_url"]}
         for app in admin.site.get_app_list(request)
         for page in app["models"]
         if page["perms"]["view"]
+        for label in [page["model"]._meta.label_lower]
     }
     groups = []
     for heading, entries in MENU.items():

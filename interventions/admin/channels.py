@@ -21,6 +21,7 @@ class ChannelAdmin(SystemWideAdmin):
     form = ChannelForm
     list_display = ["medium", "state", "sent_from", "consent"]
     sortable_by = ()
+    list_before_template = "interventions/messages/channels_intro.html"
     change_form_template = "interventions/messages/channel.html"
 
     def has_add_permission(self, request: HttpRequest) -> bool:

@@ -36,6 +36,8 @@ class MessageAdmin(NamesPatients, ReadOnly, ScopedAdmin):
     search_help_text = _("Family name, patient id or address")
     when_empty = _("Reminders appear here once a channel is live or in preview.")
     show_full_result_count = False
+    list_before_template = "interventions/messages/outbox_states.html"
+    states = [each for each in Message.State.choices if each[0] != Message.State.SENDING]
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kw: Any) -> Any:
         message = self.viewable_or_404(request, object_id)

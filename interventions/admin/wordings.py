@@ -28,6 +28,8 @@ class TemplateAdmin(SystemWideAdmin):
     ]
     list_display = ["kind", "in_language", "begins"]
     sortable_by = ()
+    list_before_template = "interventions/messages/wordings_intro.html"
+    add_label = _("Add wording")
     change_form_template = "interventions/messages/wording.html"
     when_empty = _("The standard English is in use. Reword it, or add another language.")
 

@@ -2,10 +2,13 @@
 
 from datetime import time
 
+from django.utils import timezone
+
 from interventions.models import Channel, ClinicRules, MessageTemplate
 from interventions.models.channels import Medium
 
-# So that there is something to see at whatever hour the demo is started.
+# So that there is something to see if the demo is started in the evening or at night.
+DAYTIME = range(8, 18)
 HARDLY_QUIET = {"quiet_from": time(3), "quiet_until": time(3, 1)}
 SPANISH = {
     "text": "Hola {given_name}, le recordamos su cita en {clinic}: {when}. Más datos: {link}",
@@ -23,5 +26,6 @@ def preview_reminders() -> None:
     for kind in "reminder", "extra_reminder":
         MessageTemplate.objects.create(kind=kind, language="es", **SPANISH)
     rules = ClinicRules.objects.all()
-    rules.update(**HARDLY_QUIET)
+    if timezone.localtime().hour not in DAYTIME:
+        rules.update(**HARDLY_QUIET)
     rules.exclude(pk=rules.latest("pk").pk).update(is_sensitive=False)

@@ -21,6 +21,8 @@ WAITING_AT_EACH = 6
 Priority, State = WaitlistEntry.Priority, FreedSlot.State
 PRIORITIES = {Priority.ROUTINE: 6, Priority.SOON: 2, Priority.URGENT: 1}
 FATES = {State.REFILLED: 4, State.REBOOKED: 2, State.UNUSED: 4}
+# The share of the other slots that were offered too.
+OFFERED_IN_VAIN = 0.5
 
 
 @transaction.atomic
@@ -72,8 +74,10 @@ def _live_past_weeks(clinic: Clinic, chance: Random) -> None:
         fate = chance.choices(list(FATES), list(FATES.values()))[0]
         slot = FreedSlot.objects.create(appointment=visit, state=fate)
         if fate == State.REFILLED:
-            entry = _wait(taker, chance, state=WaitlistEntry.State.BOOKED)
-            made_at = slot.start - timedelta(days=1)
-            slot.offers.create(
-                entry=entry, state=Offer.State.BOOKED, made_at=made_at, expires_at=slot.start
-            )
+            ending, answer = WaitlistEntry.State.BOOKED, Offer.State.BOOKED
+        elif chance.random() < OFFERED_IN_VAIN:
+            ending, answer = WaitlistEntry.State.ENDED, Offer.State.LAPSED
+        else:
+            continue
+        entry, made_at = _wait(taker, chance, state=ending), slot.start - timedelta(days=1)
+        slot.offers.create(entry=entry, state=answer, made_at=made_at, expires_at=slot.start)

@@ -110,6 +110,7 @@ def test_an_administrators_first_set_up(live_server, transactional_db, tmp_path)
         admin.opens("Open the worklist")
         expect(page.get_by_role("button", name="Next patient")).to_be_enabled()
 
+        page.get_by_role("link", name="Clinics and teams").click()
         page.get_by_role("link", name="Calling rules").click()
         admin.opens(name)
         calls = page.get_by_role("row", name="Calls a day").get_by_role("cell")
