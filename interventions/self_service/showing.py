@@ -1,11 +1,14 @@
 """All that a link may show."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
-from django.utils.formats import date_format
+from django.utils.formats import date_format, time_format
+from django.utils.translation import get_language, override
 from django.utils.translation import gettext as _
 
+from interventions.messages.languages import locale_for
 from interventions.models import Offer, PatientLink
 from interventions.self_service import answers
 from interventions.self_service.forms import HELP
@@ -24,6 +27,16 @@ class Slot:
     def day(self) -> str:
         # Translators: a date format, in the letters of Django's date filter.
         return date_format(self.appointment.day, _("l j F"))
+
+    @property
+    def time(self) -> str:
+        start = self.appointment.start
+        return self.on_the_clock(start) if start else ""
+
+    def on_the_clock(self, moment: datetime) -> str:
+        """As the message wrote it: 16:00 in Leeds, and 4 p.m. in Boston."""
+        with override(locale_for(get_language(), self.appointment.clinic.country)):
+            return time_format(self.appointment.local(moment))
 
     @property
     def place(self) -> str:

@@ -45,6 +45,12 @@ def test_a_link_is_short_new_each_time_and_not_kept(phone, settings):
     assert one[-16:] not in str(list(PatientLink.objects.values()))
 
 
+@pytest.mark.parametrize(("country", "time"), [("GB", ">10:00<"), ("US", ">10 a.m.<")])
+def test_the_time_is_written_as_in_the_clinics_messages(phone, country, time):
+    Clinic.objects.update(country=country)
+    assert time in phone.get(phone.home).text
+
+
 def test_the_pages_show_the_least_and_opening_them_writes_nothing(phone):
     with CaptureQueriesContext(connection) as queries:
         pages = [phone.get(phone.home), *(phone.get(phone.address(page)) for page in PAGES)]
