@@ -35,7 +35,8 @@ class Slot:
 
     def on_the_clock(self, moment: datetime) -> str:
         """As the message wrote it: 16:00 in Leeds, and 4 p.m. in Boston."""
-        with override(locale_for(get_language(), self.appointment.clinic.country)):
+        language = get_language().partition("-")[0]
+        with override(locale_for(language, self.appointment.clinic.country)):
             return time_format(self.appointment.local(moment))
 
     @property
