@@ -61,8 +61,10 @@ class TwilioHandler(BaseHTTPRequestHandler):
         pass
 
 
-def refusal(status, code):
-    return status, {"code": code, "message": "Refused", "status": status}
+def refusal(status, code, as_problem=False):
+    """Twilio's client raises another class of error for one written as in RFC 9457."""
+    words = {"type": "about:blank", "title": "Refused"} if as_problem else {"message": "Refused"}
+    return status, {"code": code, "status": status, **words}
 
 
 class Twilio(ThreadingHTTPServer):

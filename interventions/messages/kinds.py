@@ -77,7 +77,7 @@ class Kind:
         """The `{link}`. It acts for the patient, so it is made only for a message that goes."""
         from interventions.self_service.links import link_for  # The models import this module.
 
-        return link_for(message.patient, visits) if visits else ""
+        return link_for(message.patient, visits, message) if visits else ""
 
 
 def when(visits: Sequence[Appointment]) -> dict[str, str]:

@@ -116,6 +116,13 @@ class AddressBook:
         return next(filter(None, silences), None) or Route(channel, working[0])
 
 
+def went_to_their_address(message: Message) -> bool:
+    """False once the source has replaced it, or a caller has found that it is someone else's."""
+    return (
+        message.address in AddressBook([message]).recipients[message.pk].addresses[message.medium]
+    )
+
+
 def mobiles_in(text: str, country: str) -> list[str]:
     """In E.164. Without a country, only a number written with its + can be read."""
     found = (match.number for match in PhoneNumberMatcher(text, country or None, Leniency.POSSIBLE))

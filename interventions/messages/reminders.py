@@ -20,7 +20,7 @@ LEAST_NOTICE = timedelta(hours=2)
 LEAST_GAP = timedelta(hours=18)
 MAY_PASS = {
     *(Reason.STATUS_HELD, Reason.VANISHED, Reason.ADMITTED),
-    *(Reason.JUST_BOOKED, Reason.JUST_REACHED),
+    *(Reason.JUST_BOOKED, Reason.JUST_REACHED, Reason.CHANGE_REQUESTED),
 }
 SWITCHED_OFF = Obstacle(_("The clinic's reminders are switched off"), may_pass=True)
 TOO_CLOSE = Obstacle(_("The visit is too close"))

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from interventions.messages import silences
 from interventions.messages.kinds import kind_named
-from interventions.messages.recipients import AddressBook
+from interventions.messages.recipients import went_to_their_address
 from interventions.models import Channel, FollowUp, Message, Reply, Silence
 from interventions.models.channels import Medium
 from interventions.models.self_service import Via
@@ -79,7 +79,16 @@ def _could_answer(number: str) -> list[Message]:
     if not (last := sent.last()):
         return []
     others = sent.filter(expires_at__gt=timezone.now()).exclude(pk=last.pk)
-    return [*(each for each in others if _ahead(each) or not _takes_answers(each)), last]
+    return [*(each for each in others if _is_rival(each, last)), last]
+
+
+def _is_rival(message: Message, last: Message) -> bool:
+    if not _takes_answers(message):
+        return True
+    if message.patient.person_id == last.patient.person_id:
+        return bool(_ahead(message))
+    # Another patient may be answering without knowing that their visit has changed.
+    return not all(map(answers.has_begun, message.visits.select_related("clinic")))
 
 
 def _answer(answered: Sequence[Message], meant: Result) -> Result:
@@ -89,7 +98,7 @@ def _answer(answered: Sequence[Message], meant: Result) -> Result:
         return Result.SHARED
     *others, last = answered
     visits = _ahead(last)
-    if not visits or not _is_still_their_number(last):
+    if not visits or not went_to_their_address(last):
         return Result.TOO_LATE
     is_which_of_several = meant == Result.CANCEL and last.visits.count() > 1
     if is_which_of_several or any(_awaits_an_answer(other, visits) for other in others):
@@ -121,10 +130,6 @@ def _takes_answers(message: Message) -> bool:
 
 def _is_shared(answered: Sequence[Message]) -> bool:
     return len({message.patient.person_id for message in answered}) > 1
-
-
-def _is_still_their_number(message: Message) -> bool:
-    return message.address in AddressBook([message]).recipients[message.pk].addresses[Medium.SMS]
 
 
 def _ask_staff(message: Message, reply: Reply, *, is_shared: bool) -> None:

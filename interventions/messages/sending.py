@@ -26,6 +26,7 @@ from interventions.models import Message
 from interventions.models.channels import Medium
 from interventions.schedule import a_file_is_loading
 from interventions.teams import adopt_new_clinics
+from interventions.undone import follow_up_wrong_reminders
 from scheduling.bulk import Among
 
 logger = logging.getLogger(__name__)
@@ -46,6 +47,7 @@ def send_messages() -> None:
     if a_file_is_loading(timezone.now()):
         return
     adopt_new_clinics()
+    follow_up_wrong_reminders(timezone.now())
     plan_reminders()
     deadline = time.monotonic() + ROUND_SECONDS
     while time.monotonic() < deadline and (due := Message.objects.due()).exists():

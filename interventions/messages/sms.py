@@ -5,7 +5,7 @@ from http import HTTPStatus
 from django.conf import settings
 from django.utils.translation import gettext as _
 from requests import RequestException
-from twilio.base.exceptions import TwilioException, TwilioRestException
+from twilio.base.exceptions import TwilioException, TwilioRestException, TwilioServiceException
 from twilio.http.http_client import TwilioHttpClient
 from twilio.rest import Client
 from urllib3.exceptions import ConnectTimeoutError, MaxRetryError
@@ -36,7 +36,7 @@ def send_text(channel: Channel, number: str, text: str, report_to: str = "") -> 
     options |= {"status_callback": report_to} if report_to else {}
     try:
         sent = _client(channel).messages.create(to=number, body=text, **options)
-    except TwilioRestException as refusal:
+    except (TwilioRestException, TwilioServiceException) as refusal:
         return _refused(refusal.status, refusal.code)
     except (RequestException, TwilioException, ValueError) as error:
         if _never_connected(error):

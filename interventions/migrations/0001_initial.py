@@ -951,7 +951,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("by_call", models.BooleanField(default=False, verbose_name="by phone")),
-                ("made_at", models.DateTimeField(verbose_name="offered")),
+                ("made_at", models.DateTimeField(db_index=True, verbose_name="offered")),
                 ("expires_at", models.DateTimeField(verbose_name="open until")),
                 (
                     "slot",
@@ -1150,6 +1150,15 @@ class Migration(migrations.Migration):
                 ),
                 ("digest", models.CharField(max_length=64, unique=True)),
                 ("expires_at", models.DateTimeField(db_index=True)),
+                (
+                    "message",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="interventions.message",
+                    ),
+                ),
                 (
                     "offer",
                     models.ForeignKey(
@@ -1608,6 +1617,21 @@ class Migration(migrations.Migration):
                         default="waiting",
                         max_length=10,
                         verbose_name="state",
+                    ),
+                ),
+                (
+                    "added_at",
+                    models.DateTimeField(default=django.utils.timezone.now, editable=False),
+                ),
+                (
+                    "booked_as",
+                    models.ForeignKey(
+                        blank=True,
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="scheduling.appointment",
                     ),
                 ),
                 (
@@ -2322,6 +2346,12 @@ class Migration(migrations.Migration):
                     ("deviation_threshold__range", (0, 1)), ("risk_threshold__range", (0, 1))
                 ),
                 name="clinicrules_has_thresholds_from_0_to_1",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="waitlistentry",
+            index=models.Index(
+                condition=models.Q(("state", "waiting")), fields=["clinic"], name="waitlist"
             ),
         ),
         migrations.AddConstraint(

@@ -2,6 +2,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from interventions.models.calls import Answer
+from interventions.models.messages import Message
 from interventions.models.waitlist import Offer
 from scheduling.models import Appointment, Patient
 
@@ -20,6 +21,8 @@ class PatientLink(models.Model):
     patient = models.ForeignKey(Patient, models.CASCADE, related_name="links")
     visits = models.ManyToManyField(Appointment, related_name="+")
     offer = models.ForeignKey(Offer, models.CASCADE, null=True, related_name="+")
+    # The one that carried it.
+    message = models.ForeignKey(Message, models.CASCADE, null=True, related_name="+")
     expires_at = models.DateTimeField(db_index=True)
 
     class Meta:

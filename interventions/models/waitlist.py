@@ -22,6 +22,11 @@ class WaitlistEntryQuerySet(StampedQuerySet["WaitlistEntry"]):
     def waiting(self) -> Self:
         return self.filter(state=WaitlistEntry.State.WAITING)
 
+    def alike(self, entry: "WaitlistEntry") -> Self:
+        """The same person's, for the same kind of visit. Only a merge can leave several waiting."""
+        theirs = self.filter(patient__in=entry.patient.records())
+        return theirs.filter(clinic=entry.clinic, visit_type=entry.visit_type)
+
     def in_turn(self) -> Self:
         """By priority and time waited. A risk score has no part in it."""
         return self.order_by("-priority", "waiting_since", "pk")
@@ -74,6 +79,11 @@ class WaitlistEntry(Stamped):
     )
     note = models.CharField(_("note"), max_length=300, blank=True)
     state = models.CharField(_("state"), max_length=10, choices=State, default=State.WAITING)
+    added_at = models.DateTimeField(default=timezone.now, editable=False)
+    # The booking that ended their wait.
+    booked_as = models.ForeignKey(
+        Appointment, models.PROTECT, null=True, blank=True, editable=False, related_name="+"
+    )
 
     objects = WaitlistEntryQuerySet.as_manager()
 
@@ -81,6 +91,7 @@ class WaitlistEntry(Stamped):
         verbose_name = _("waitlist entry")
         verbose_name_plural = _("waitlist")
         default_permissions = ["view", "add", "change"]
+        indexes = [models.Index(fields=["clinic"], condition=Q(state="waiting"), name="waitlist")]
         constraints = [
             models.CheckConstraint(
                 condition=~Q(weekdays=""),
@@ -167,7 +178,7 @@ class Offer(models.Model):
         _("state"), max_length=20, choices=State, default=State.OPEN, db_index=True
     )
     by_call = models.BooleanField(_("by phone"), default=False)
-    made_at = models.DateTimeField(_("offered"))
+    made_at = models.DateTimeField(_("offered"), db_index=True)
     expires_at = models.DateTimeField(_("open until"))
 
     objects = OfferQuerySet.as_manager()

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import get_random_string
 
-from interventions.models import Offer, PatientLink
+from interventions.models import Message, Offer, PatientLink
 from scheduling.clock import first_instant
 from scheduling.models import Appointment, Patient
 
@@ -20,16 +20,18 @@ PREFIX = "v/"
 
 
 @transaction.atomic
-def link_for(patient: Patient, visits: Collection[Appointment]) -> str:
+def link_for(
+    patient: Patient, visits: Collection[Appointment], message: Message | None = None
+) -> str:
     """A new address each time. It works until the day of the last visit ends."""
-    link, address = _new(patient, max(map(_end_of_day, visits)))
+    link, address = _new(patient, max(map(_end_of_day, visits)), message)
     link.visits.add(*visits)
     return address
 
 
-def link_to_offer(offer: Offer) -> str:
+def link_to_offer(offer: Offer, message: Message | None = None) -> str:
     """It outlasts the offer, to say what became of it."""
-    return _new(offer.entry.patient, _end_of_day(offer.visit), offer)[1]
+    return _new(offer.entry.patient, _end_of_day(offer.visit), message, offer)[1]
 
 
 def find_link(secret: str) -> PatientLink | None:
@@ -44,11 +46,11 @@ def forget_expired_links() -> None:
 
 
 def _new(
-    patient: Patient, expires_at: datetime, offer: Offer | None = None
+    patient: Patient, expires_at: datetime, message: Message | None, offer: Offer | None = None
 ) -> tuple[PatientLink, str]:
     secret = get_random_string(SECRET_LENGTH)
     link = PatientLink.objects.create(
-        digest=_digest(secret), patient=patient, offer=offer, expires_at=expires_at
+        digest=_digest(secret), patient=patient, message=message, offer=offer, expires_at=expires_at
     )
     return link, settings.PUBLIC_URL + reverse("own:page", args=[secret])
 

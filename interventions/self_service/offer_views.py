@@ -8,7 +8,7 @@ from interventions.self_service.answers import actor, latest_slot
 from interventions.self_service.opening import Opened, by_link
 from interventions.self_service.showing import Slot
 from interventions.waitlist import offers
-from interventions.waitlist.entries import remove_entry
+from interventions.waitlist.entries import leave
 from scheduling.statuses import Status
 
 
@@ -38,6 +38,6 @@ def answer(opened: Opened) -> HttpResponse:
                 offers.accept(offer, via=Via.LINK)
             case "decline":
                 offers.decline(offer, via=Via.LINK)
-            case "leave" if offer.state != Offer.State.ACCEPTED:
-                remove_entry(offer.entry, by=actor(Via.LINK))
+            case "leave":
+                leave(offer.entry, by=actor(Via.LINK))
     return opened.go_home()

@@ -15,6 +15,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
+from interventions.messages.recipients import went_to_their_address
 from interventions.models import PatientLink
 from interventions.self_service.languages import language_of, translated
 from interventions.self_service.links import find_link
@@ -107,9 +108,11 @@ def by_link(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
 
 
 def _open(request: HttpRequest, secret: str) -> Opened | None:
-    """A link that never was, one that has run out and one of someone who has died look alike."""
+    """A link that never was looks like one that has stopped working, for whatever reason."""
     link = find_link(secret)
     if not link or link.patient.records().filter(deceased=True).exists():
+        return None
+    if link.message and link.message.address and not went_to_their_address(link.message):
         return None
     opened = Opened(request, link, secret)
     return opened if opened.clinics else None

@@ -12,6 +12,7 @@ from interventions.messages.languages import locale_for
 from interventions.models import Offer, PatientLink
 from interventions.self_service import answers
 from interventions.self_service.forms import HELP
+from interventions.undone import is_undone
 from interventions.waitlist.settling import booking_of
 from scheduling.models import Appointment, Clinic
 from scheduling.statuses import CALLED_OFF, Status
@@ -81,7 +82,7 @@ def visits_of(link: PatientLink) -> list[Visit]:
     found = {}
     for visit in named:
         latest = answers.latest_slot(visit)
-        if latest.patient.person_id == link.patient.person_id:
+        if latest.patient.person_id == link.patient.person_id and not is_undone(latest):
             found[latest.pk] = Visit(latest, has_moved=latest != visit)
     return sorted(found.values(), key=lambda visit: visit.appointment.order)
 

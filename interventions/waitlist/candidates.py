@@ -8,6 +8,7 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 from interventions.eligibility import PERSON, contact_stops
 from interventions.models import Offer, WaitlistEntry
 from interventions.waitlist.matching import Candidate
+from interventions.waitlist.other_bookings import booked_since
 from scheduling.clock import local_date
 from scheduling.models import Appointment, Clinic, Patient
 from scheduling.statuses import Status
@@ -18,8 +19,11 @@ MOST_OFFERS_A_DAY = 2
 
 def candidates_at(clinic: Clinic, now: datetime) -> list[Candidate]:
     """In their turn."""
-    waiting = WaitlistEntry.objects.waiting().filter(clinic=clinic).select_related("patient")
-    entries = list(with_booked_day(waiting.in_turn()))
+    waiting = WaitlistEntry.objects.waiting().filter(clinic=clinic)
+    entries = list(
+        with_booked_day(waiting.select_related("patient__source", "instead_of").in_turn())
+    )
+    meanwhile = {pk: visit.day for pk, visit in booked_since(clinic, entries).items()}
     people = {entry.patient.person_id for entry in entries} - _engaged(now)
     people -= contact_stops(people, now).keys()
 
@@ -37,7 +41,7 @@ def candidates_at(clinic: Clinic, now: datetime) -> list[Candidate]:
         if start:
             busy[person].append((start, start + timedelta(minutes=minutes or 1)))
     return [
-        Candidate(entry, entry.booked_day, days[person], busy[person])
+        Candidate(entry, meanwhile.get(entry.pk, entry.booked_day), days[person], busy[person])
         for entry in entries
         if (person := entry.patient.person_id) in people
     ]

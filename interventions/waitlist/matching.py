@@ -49,6 +49,7 @@ def _wants(candidate: Candidate, slot: FreedSlot) -> bool:
         and is_long_enough
         and visit.day < (candidate.before or date.max)
         and candidate.person != visit.patient.person_id
+        and entry.patient.source.is_simulated == visit.source.is_simulated
     )
 
 

@@ -9,7 +9,9 @@ from django.utils.translation import gettext_lazy as _
 from interventions.messages.kinds import NO_LONGER_DUE, Kind, Obstacle, when
 from interventions.models import Message, Offer
 from interventions.self_service.links import link_to_offer
+from interventions.waitlist.settling import booking_of
 from scheduling.models import Appointment
+from scheduling.statuses import Status
 
 
 class AboutAnOffer(Kind):
@@ -19,9 +21,12 @@ class AboutAnOffer(Kind):
     state: str
 
     def obstacles(self, messages: Sequence[Message], now: datetime) -> dict[int, Obstacle]:
-        offers = Offer.objects.filter(pk__in=[each.key for each in messages], state=self.state)
-        due = {str(pk) for pk in offers.values_list("pk", flat=True)}
+        offers = Offer.objects.filter(pk__in=[each.key for each in messages]).with_details()
+        due = {str(offer.pk) for offer in offers if self.is_due(offer)}
         return {each.pk: NO_LONGER_DUE for each in messages if each.key not in due}
+
+    def is_due(self, offer: Offer) -> bool:
+        return offer.state == self.state
 
     def blanks(self, message: Message, visits: Sequence[Appointment]) -> dict[str, str]:
         offer = _offer(message)
@@ -29,7 +34,7 @@ class AboutAnOffer(Kind):
         return super().blanks(message, visits) | when([offer.visit]) | {"until": until}
 
     def link(self, message: Message, visits: Sequence[Appointment]) -> str:
-        return link_to_offer(_offer(message))
+        return link_to_offer(_offer(message), message)
 
 
 class SlotOffered(AboutAnOffer):
@@ -67,6 +72,10 @@ class SlotBooked(AboutAnOffer):
         "text": _("{clinic}: you are now booked for {when}. {link}"),
         "neutral_text": _("You are now booked for {when}. {link}"),
     }
+
+    def is_due(self, offer: Offer) -> bool:
+        booking = booking_of(offer) if super().is_due(offer) else None
+        return bool(booking and booking.status == Status.BOOKED)
 
 
 def _offer(message: Message) -> Offer:

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from interventions import chores
 from interventions.answers import lock_person
 from interventions.models import FollowUp, FreedSlot, Offer, WaitlistEntry
+from interventions.promised_times import freed_and_unpromised
 from interventions.self_service.answers import actor
 from interventions.waitlist import slots
 from interventions.waitlist.telling import announce_acceptance, tell
@@ -62,7 +63,8 @@ def accept(offer: Offer, *, via: str = "", by: AbstractBaseUser | None = None) -
     has_died = offer.entry.patient.records().filter(deceased=True).exists()
     if not offer.is_open or has_died or offer.entry.state != WaitlistEntry.State.WAITING:
         return False
-    if not slots.free(Appointment.objects.filter(pk=offer.visit.pk), timezone.now()).exists():
+    is_free = slots.free(Appointment.objects.filter(pk=offer.visit.pk), timezone.now()).exists()
+    if not is_free or is_promised_elsewhere(offer.slot):
         end(offer, State.GONE)
         return False
     end(offer, State.ACCEPTED, by)
@@ -90,6 +92,10 @@ def decline(offer: Offer, *, via: str = "", by: AbstractBaseUser | None = None) 
 
 def is_being_booked(offer: Offer) -> bool:
     return offer.follow_ups.filter(kind=Kind.BOOK, closed_as=Closure.DONE).exists()
+
+
+def is_promised_elsewhere(slot: FreedSlot) -> bool:
+    return not freed_and_unpromised(FreedSlot.objects.filter(pk=slot.pk)).exists()
 
 
 def call_off_open_offers(slot: FreedSlot) -> None:

@@ -11,10 +11,11 @@ from django.utils import timezone
 
 from interventions.answers import lock_person
 from interventions.models import FreedSlot, Offer, WaitlistEntry
+from interventions.promised_times import freed_and_unpromised
 from interventions.teams import adopt_new_clinics
 from interventions.waitlist import offers, slots
 from interventions.waitlist.candidates import candidates_at
-from interventions.waitlist.entries import end_outdated
+from interventions.waitlist.entries import end_booked, end_outdated, restore_places
 from interventions.waitlist.matching import Candidate, next_wave
 from interventions.waitlist.settling import settle_slots
 from scheduling.bulk import Among
@@ -44,7 +45,9 @@ def refill() -> int:
 def _refill_at(clinic: Clinic, now: datetime) -> None:
     if _is_being_fed(clinic):
         return
+    restore_places(clinic, now)
     settle_slots(clinic, now)
+    end_booked(clinic)
     end_outdated(clinic, now)
     notice_freed(clinic, now)
     if _is_time_for_offers(clinic, now):
@@ -79,7 +82,7 @@ def notice_freed(clinic: Clinic, now: datetime) -> None:
 
 def offer_slots(clinic: Clinic, now: datetime) -> None:
     idle = _idle().filter(appointment__clinic=clinic)
-    idle = idle.select_related("appointment__clinic", "appointment__patient")
+    idle = idle.select_related("appointment__clinic", "appointment__patient", "appointment__source")
     if not (soonest_first := list(idle.order_by("appointment__start", "pk"))):
         return
     asked = defaultdict(set)
@@ -98,7 +101,7 @@ def offer_slots(clinic: Clinic, now: datetime) -> None:
 
 def _idle() -> QuerySet[FreedSlot]:
     live = Offer.objects.live().filter(slot=OuterRef("pk"))
-    return FreedSlot.objects.filter(~Exists(live), state=State.OPEN)
+    return freed_and_unpromised(FreedSlot.objects.filter(~Exists(live), state=State.OPEN))
 
 
 @transaction.atomic

@@ -56,6 +56,8 @@ def _settle(pk: int, now: datetime, *, is_free: bool) -> None:
         _close(slot, State.REFILLED, but=winner)
         _refilled(winner, now)
     elif is_free:
+        if offers.is_promised_elsewhere(slot):
+            offers.call_off_open_offers(slot)
         for offer in slot.offers.live().with_details():
             _keep_up(offer, now)
     elif slots.rebooked(Appointment.objects.filter(pk=slot.appointment_id)).exists():
@@ -93,11 +95,13 @@ def _close(slot: FreedSlot, state: str, but: Offer | None = None) -> None:
 def _refilled(offer: Offer, now: datetime) -> None:
     entry, was_accepted = offer.entry, offer.state == Offer.State.ACCEPTED
     offers.end(offer, Offer.State.BOOKED)
-    WaitlistEntry.objects.waiting().filter(pk=entry.pk).update(state=WaitlistEntry.State.BOOKED)
+    booking = booking_of(offer)
+    waiting = WaitlistEntry.objects.waiting().filter(pk=entry.pk)
+    waiting.update(state=WaitlistEntry.State.BOOKED, booked_as=booking)
     _drop_unsent_request(offer)
     tell("offer_booked", offer, until=offer.slot.start)
     former = latest_slot(entry.instead_of) if entry.instead_of else None
-    if was_accepted and former and former.status == Status.BOOKED and former != booking_of(offer):
+    if was_accepted and former and former.status == Status.BOOKED and former != booking:
         # The source added a visit instead of moving theirs, so they now have two.
         former.follow_ups.filter(closed_at=None).update(
             closed_as=FollowUp.Closure.DROPPED, closed_at=now

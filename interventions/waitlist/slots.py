@@ -2,22 +2,12 @@
 
 from datetime import datetime, timedelta
 
-from django.db.models import (
-    BigIntegerField,
-    DateTimeField,
-    DurationField,
-    Exists,
-    ExpressionWrapper,
-    F,
-    IntegerField,
-    OuterRef,
-    Q,
-    QuerySet,
-)
+from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from interventions.models import FollowUp
 from scheduling.models import Appointment, Closure, Outcome
+from scheduling.spans import OVERLAPS, end_of
 from scheduling.statuses import CALLED_OFF, ChangedBy, Status
 
 # For a caller to undo a slip, or a patient to think again.
@@ -42,10 +32,9 @@ def rebooked(visits: QuerySet[Appointment]) -> QuerySet[Appointment]:
 def _given_up(visits: QuerySet[Appointment], now: datetime) -> QuerySet[Appointment]:
     """A request to move frees nothing: the patient keeps their time until they have another."""
     requests = FollowUp.objects.filter(
-        kind=FollowUp.Kind.CANCEL, asked_at__lte=now - SECOND_THOUGHTS
+        appointment=OuterRef("pk"), kind=FollowUp.Kind.CANCEL, asked_at__lte=now - SECOND_THOUGHTS
     ).exclude(closed_as=FollowUp.Closure.DROPPED)
-    # Not a subquery for each visit, because few visits have a request.
-    asked = Q(pk__in=requests.values("appointment"))
+    asked = Q(Exists(requests))
     outcomes = Outcome.objects.filter(appointment=OuterRef("pk"), known_until=None)
     news = outcomes.filter(batch__is_history=False)
     by_patient = Exists(news.filter(changed_by=ChangedBy.PATIENT))
@@ -64,7 +53,7 @@ def _given_up(visits: QuerySet[Appointment], now: datetime) -> QuerySet[Appointm
 
 
 def _is_occupied() -> Exists:
-    others = _session().filter(start__lt=OuterRef("end"), end__gt=OuterRef("start"))
+    others = _session().filter(OVERLAPS)
     is_newer = Q(pk__gt=OuterRef("pk")) & ~Q(status=Status.ENTERED_IN_ERROR)
     # A newer booking that was cancelled in its turn has a freed slot of its own.
     is_held = is_newer | ~Q(status__in=NOT_HELD)
@@ -84,9 +73,5 @@ def _session() -> QuerySet:
 
 
 def _timed(visits: QuerySet[Appointment]) -> QuerySet:
-    minutes = Coalesce("duration_minutes", 1, output_field=IntegerField())
-    length = ExpressionWrapper(minutes * timedelta(minutes=1), DurationField())
-    return visits.annotate(
-        lane=Coalesce("provider", 0, output_field=BigIntegerField()),
-        end=ExpressionWrapper(F("start") + length, DateTimeField()),
-    )
+    lane = Coalesce("provider", 0, output_field=BigIntegerField())
+    return visits.annotate(lane=lane, end=end_of())

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from scheduling.models.appointments import Appointment
 from scheduling.models.clinics import ClinicCode
+from scheduling.spans import OVERLAPS, end_of
 from scheduling.statuses import Status
 
 # Long enough for a nightly feed to be late, and too short for it to be missed.
@@ -18,16 +19,17 @@ class OpenSlotQuerySet(models.QuerySet["OpenSlot"]):
     def still_open(self) -> Self:
         """Fresh, still to come, and not booked according to the diary."""
         now = timezone.now()
-        booked = Appointment.objects.filter(
+        booked = Appointment.objects.annotate(end=end_of()).filter(
+            OVERLAPS,
             clinic=OuterRef("clinic_code__clinic"),
             day=OuterRef("day"),
-            start=OuterRef("start"),
             status=Status.BOOKED,
         )
         # Without a provider, a booking that was there already may be a colleague's.
         booked_since = booked.filter(known_from__gt=OuterRef("published_at"))
         return (
-            self.filter(start__gt=now, published_at__gt=now - STALE_AFTER)
+            self.annotate(end=end_of())
+            .filter(start__gt=now, published_at__gt=now - STALE_AFTER)
             .exclude(Exists(booked.filter(provider__code__iexact=OuterRef("provider"))))
             .exclude(Exists(booked_since), provider="")
             .exclude(Exists(booked_since.filter(provider=None)))

@@ -116,6 +116,12 @@ class TestASharedPhone:
         assert "another patient on this number" in page
         assert ("Ann" in page, "Bob" in page, "West" in page) == (True, False, False)
 
+    @pytest.mark.parametrize("change", [{"start": "2027-03-20 10:00"}, {"status": "cancelled"}])
+    def test_one_whose_visit_has_changed_cannot_cancel_the_others(self, twilio, change):
+        book(booking(**change))
+        twilio.reply(ANN, "2")
+        assert to_do() == [("reply", "p1"), ("reply", "p2")]
+
     def test_stop_silences_it_for_both_until_start(self, twilio, clock):
         twilio.reply(ANN, "stop")
         book(*(booking(f"b{n}", f"p{n}", "2027-03-14 10:00", phone=ANN) for n in (1, 2)))

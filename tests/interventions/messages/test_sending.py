@@ -265,3 +265,11 @@ def test_a_key_queues_one_message_which_is_kept_for_ninety_days(twilio, clock):
     clock.advance(days=2)
     send_messages()
     assert outbox() == []
+
+
+def test_a_429_written_as_a_problem_is_tried_again_too(twilio, clock):
+    book(booking())
+    twilio.refusals.append((429, 20429, True))
+    round_at(clock, "2027-03-10 10:00")
+    round_at(clock, "2027-03-10 10:05")
+    assert (twilio.requests, outbox()) == (2, [("sent", "")])
