@@ -63,9 +63,10 @@ def _chosen() -> QuerySet:
     )
 
 
-def _timed(slots: QuerySet[FreedSlot]) -> QuerySet:
-    return slots.alias(
+def _timed(slots: QuerySet) -> QuerySet:
+    timed: QuerySet = slots.alias(
         start=F("appointment__start"),
         end=end_of("appointment__start", "appointment__duration_minutes"),
         whose=Coalesce("appointment__provider__code", Value("")),
     )
+    return timed

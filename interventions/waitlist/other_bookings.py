@@ -6,7 +6,6 @@ from datetime import date, timedelta
 
 from django.db.models import Exists, OuterRef
 
-from interventions.eligibility import PERSON
 from interventions.models import WaitlistEntry
 from interventions.waitlist.slots import NOT_HELD
 from scheduling.models import Appointment, Clinic, Outcome, Patient
@@ -33,8 +32,8 @@ def booked_since(clinic: Clinic, entries: Sequence[WaitlistEntry]) -> dict[int, 
         known_from__gt=since,
     )
     by_person = defaultdict(list)
-    for visit in visits.annotate(person=PERSON).select_related("clinic").order_by("-day", "-pk"):
-        by_person[visit.person].append(visit)
+    for visit in visits.select_related("clinic", "patient").order_by("-day", "-pk"):
+        by_person[visit.patient.person_id].append(visit)
     return {
         entry.pk: visit
         for entry in entries
