@@ -22,7 +22,8 @@ def show_offer(opened: Opened, offer: Offer) -> HttpResponse:
         offer=offer,
         state=Offer.State.LAPSED if has_lapsed else offer.state,
         slot=Slot(offer.visit),
-        closing_time=Slot(offer.visit).on_the_clock(offer.expires_at),
+        # It ends a sentence, which has its own full stop.
+        closing_time=Slot(offer.visit).on_the_clock(offer.expires_at).removesuffix("."),
         kept=Slot(kept) if kept and is_theirs and kept.status == Status.BOOKED else None,
         is_waiting=entry.state == WaitlistEntry.State.WAITING,
         is_being_booked=offers.is_being_booked(offer),
