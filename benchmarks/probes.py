@@ -7,6 +7,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 from itertools import count
+from typing import Any
 
 import django
 import numpy as np
@@ -77,9 +78,10 @@ def requests() -> None:
         get(f"{url}?results")
 
     # Every list and report that the admin has.
+    any_page: Any = client.get("/admin/password_change/", secure=True)
     lists = {
         str(page["name"]): partial(get, page["admin_url"])
-        for app in client.get("/admin/password_change/", secure=True).context_data["available_apps"]  # type: ignore[attr-defined]
+        for app in any_page.context_data["available_apps"]
         for page in app["models"]
     }
     probes: dict[str, Callable[[], object]] = {

@@ -5,6 +5,7 @@ An appointment, with all its slots, is undone whole or not at all, and so is a p
 
 from collections import defaultdict
 from collections.abc import Collection
+from typing import Any
 
 import polars as pl
 from django.db.models import CASCADE, DO_NOTHING, ForeignKey, Model, Q, QuerySet
@@ -102,7 +103,8 @@ class Plan:
 
     def _leave_what_was_built_on(self) -> None:
         trail, left = self.trail, self.left
-        needed = together([_ids(rows) for _, rows in asking_what_is_needed.send(Plan)])
+        answers: list[tuple[Any, Any]] = asking_what_is_needed.send(Plan)
+        needed = together([_ids(rows) for _receiver, rows in answers])
         needed = needed.filter(needed.is_in(trail.added(Appointment).implode()))
         spoken_of = together([trail.touched_since(Appointment), needed])
         visits = values(Appointment, spoken_of, "external_id")
