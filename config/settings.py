@@ -1,6 +1,5 @@
 """One module for both set-ups: embedded by default, production when DATABASE_URL is set."""
 
-import os
 from datetime import timedelta
 from ipaddress import ip_network
 from pathlib import Path
@@ -10,9 +9,6 @@ from csp.constants import NONE, SELF, UNSAFE_EVAL, UNSAFE_INLINE
 from django.core.exceptions import ImproperlyConfigured
 
 from config import embedded, theme
-
-# Otherwise LightGBM's idle threads spin, and starve the ones at work on a busy server.
-os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 env = environ.Env()
 BASE_DIR = Path(__file__).resolve().parent.parent
