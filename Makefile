@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint requirements translations
+.PHONY: demo install test test-all lint requirements translations
 
 demo: install
 	$(BIN)/python manage.py demo $(if $(PORT),--port $(PORT))
@@ -9,6 +9,9 @@ demo: install
 install: .venv/installed
 
 test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 2 -m "not slow" $(ARGS)
+
+test-all: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 2 $(ARGS)
 
 lint: .venv/installed-dev

@@ -1,3 +1,4 @@
+import gc
 from datetime import datetime
 
 import pytest
@@ -23,3 +24,8 @@ def clock():
     """Wednesday 10 March 2027, 06:00 in London, and running."""
     with time_machine.travel(datetime.fromisoformat(NOW).timestamp()) as traveller:
         yield Clock(traveller)
+
+
+def pytest_collection_finish():
+    # Otherwise every full collection walks all of Django, Polars and the tests again.
+    gc.freeze()

@@ -1,6 +1,7 @@
 import re
 import sys
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser import needs_browser, signed_in
@@ -9,6 +10,7 @@ from tests.processes import environment, free_port, is_listening, running, wait_
 
 
 @needs_browser
+@pytest.mark.slow
 def test_a_callers_morning_in_the_demo(tmp_path):
     port, log = free_port(), tmp_path / "log"
     # Production settings are present, and the demo must not touch that database.

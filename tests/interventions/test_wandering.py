@@ -44,6 +44,7 @@ def item(id="p1"):
 
 
 @pytest.mark.parametrize("role", [CALLER, FRONT_DESK, SUPERVISOR, ANALYST])
+@pytest.mark.slow
 def test_every_link_opens_and_shows_no_markup_and_no_other_clinic(client, role):
     colleague = staff("colleague", clinics=["North", "Elmhurst"])
     User.objects.update(first_name=MARKUP)

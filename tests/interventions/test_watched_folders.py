@@ -274,6 +274,7 @@ class TestTheNight:
         assert listed(Run.objects.get()) == ["p4", "p1"]
 
 
+@pytest.mark.slow
 def test_thirty_nights_from_a_folder_alone_give_a_central_team_the_right_list(inbox, clock, tick):
     """The source's diary is kept here in plain Python, and so is the list that it calls for."""
     chance, first = random.Random(5), date(2027, 3, 10)

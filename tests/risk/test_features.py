@@ -190,6 +190,7 @@ def later_fact(rng, rows, patients):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_no_fact_learned_later_changes_a_feature(clock, seed):
     rng = random.Random(seed)
     load_simulated(500, 2, seed)
@@ -215,6 +216,7 @@ def test_no_fact_learned_later_changes_a_feature(clock, seed):
             assert_frame_equal(everything_as_of(earlier), features, check_exact=True)
 
 
+@pytest.mark.slow
 def test_the_night_and_the_backtest_compute_equal_features_for_the_same_moment(clock, monkeypatch):
     load_simulated(6000, 3)
     frequent = Appointment.objects.filter(day="2027-03-11", status="booked").order_by("pk")

@@ -7,7 +7,7 @@ from risk.models import RiskModel, Score, Training
 from risk.reasons import _in_words, explain
 from tests.clinic import command, load_simulated, staff
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.slow]
 
 
 @pytest.fixture

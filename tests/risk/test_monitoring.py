@@ -90,6 +90,7 @@ def test_a_holiday_weekend_is_no_stale_feed(clock):
     assert findings()["Feed from pas"] is True
 
 
+@pytest.mark.slow
 class TestLiveScores:
     @pytest.fixture(autouse=True)
     def _three_weeks_scored(self, db, clock):

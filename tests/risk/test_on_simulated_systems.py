@@ -22,6 +22,7 @@ from scheduling.simulation.system import simulate
 from tests.clinic import at, rolled_back
 from tests.risk.made_up import with_features
 
+pytestmark = pytest.mark.slow
 LOGISTIC = Recipe((LEARNERS[4],))
 
 

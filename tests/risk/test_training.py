@@ -86,6 +86,7 @@ def test_a_visit_called_off_before_its_horizon_is_not_taken_for_a_late_booking()
     assert (len(examples), len(examples.booked_late)) == (0, 0)
 
 
+@pytest.mark.slow
 def test_each_moment_uses_the_latest_model_whose_data_ends_by_then():
     load_simulated()
     now = command("train", "--json")
@@ -103,6 +104,7 @@ def test_each_moment_uses_the_latest_model_whose_data_ends_by_then():
         command("train", "--as-of", "2027-03-11")
 
 
+@pytest.mark.slow
 def test_a_model_records_the_policy_it_learned():
     load_simulated()
     lost = command("train", "--json")
@@ -128,6 +130,7 @@ def test_a_score_and_its_reasons_are_reproduced_a_month_later(clock):
     assert list(again) == pytest.approx([score.risk for score in scores], abs=1e-9)
 
 
+@pytest.mark.slow
 def test_the_night_follows_a_rising_miss_rate_between_trainings(clock):
     load_simulated()
     command("train")
@@ -141,6 +144,7 @@ def test_the_night_follows_a_rising_miss_rate_between_trainings(clock):
     assert Score.objects.latest("pk").drift == Drift.objects.get(day="2027-03-16").log_odds > 0.5
 
 
+@pytest.mark.slow
 def test_days_whose_attendances_are_late_do_not_move_the_risks(clock):
     load_simulated()
     command("train")
@@ -174,6 +178,7 @@ class TestBacktest:
         assert (figures["labelled"], figures["auroc"]) == (2, None)
         assert AuditEntry.objects.get(action="exported").patients.get().external_id == "p1"
 
+    @pytest.mark.slow
     def test_it_changes_no_data_and_writes_its_report(self, tmp_path):
         load_simulated()
         before = {model: model.objects.count() for model in apps.get_models()}
@@ -185,6 +190,7 @@ class TestBacktest:
         assert [m["data_until"][:10] for m in figures["trainings"]] == ["2027-02-19", "2027-02-26"]
         assert f"{figures['auroc']:.3f}" in report.read_text()
 
+    @pytest.mark.slow
     def test_outcomes_after_a_moment_do_not_reach_its_scores(self, tmp_path):
         rows = simulate(6000, 2, 1, TODAY)
         later = (pl.col("start") > "2027-02-25") & (pl.col("status") == "attended")
@@ -210,6 +216,7 @@ class TestBacktest:
 
 
 @needs_shared_data
+@pytest.mark.slow
 def test_the_main_job_on_real_data():
     file = SHARED_DATA / "vitoria-2016.csv.gz"
     report = command("import_appointments", file, "--profile", "kaggle-vitoria", "--json")

@@ -91,6 +91,7 @@ def by_hl7(updates, client, folder):
     client.post("/hl7/", "".join(messages), "application/hl7-v2")
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(histories(), st.randoms(use_true_random=False))
 def test_every_route_ends_in_the_same_diary(tmp_path, history, chance):

@@ -196,6 +196,7 @@ def test_the_export_keeps_text_from_becoming_a_formula(load):
         st.characters(exclude_categories=["Cs", "Cc"]) | st.sampled_from('"\n\\{'), min_size=1
     )
 )
+@pytest.mark.slow
 def test_any_text_survives_a_round_trip_through_the_export(load, name):
     with rolled_back():
         send(visit(f"a{name}a", f"p{name}p", family_name=name))
@@ -206,6 +207,7 @@ def test_any_text_survives_a_round_trip_through_the_export(load, name):
         assert load(content)["unchanged"] == 1
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(position=st.integers(0, len(CLEAN)), damage=st.binary(max_size=3), cut=st.integers(0, 9))
 def test_a_damaged_file_is_accounted_for_or_refused(load, position, damage, cut):

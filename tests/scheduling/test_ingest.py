@@ -225,6 +225,7 @@ class TestOrderOfUpdates:
     def test_one_id_for_two_patients_is_rejected(self):
         assert "Line 1 gives the same" in causes(send(visit(), visit(patient="p2")))[0]
 
+    @pytest.mark.slow
     @settings(max_examples=15)
     @given(st.data())
     def test_dated_updates_end_the_same_however_they_arrive(self, data):

@@ -75,6 +75,7 @@ def test_nothing_typed_is_an_error(query):
     assert found(query) == []
 
 
+@pytest.mark.slow
 @given(st.lists(st.sampled_from(["", " ", "-", ".", ") "]), min_size=10, max_size=10))
 def test_a_number_is_found_however_it_was_punctuated(gaps):
     with rolled_back():

@@ -99,6 +99,7 @@ DELIVERIES = st.one_of(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=12)
 @given(a=VISITS, b=DELIVERIES)
 def test_a_then_b_then_undoing_b_is_a_alone_and_b_can_be_imported_again(a, b):
