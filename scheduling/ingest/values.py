@@ -61,8 +61,9 @@ def tidied(rows: pl.DataFrame, name: str) -> pl.Expr:
         return pl.lit(None, pl.String).alias(name)
     blanks = BLANKS.get(TYPES.get(name, "text"), NOTHING_BUT_NAMES)
     text = pl.col(name).cast(pl.String).str.strip_chars()
-    if TYPES.get(name) == "text":
-        text = text.str.normalize("NFC")  # A Mac may save é as two characters.
+    # A Mac may save é as two characters. Looking is much quicker than mending.
+    if TYPES.get(name) == "text" and rows[name].cast(pl.String).str.contains(r"[^\x00-\x7f]").any():
+        text = text.str.normalize("NFC")
     return pl.when(~text.is_in(blanks)).then(text)
 
 
