@@ -42,9 +42,9 @@ def misses_to_rebook(clinics: QuerySet[Clinic]) -> list[Appointment]:
     missed = Appointment.objects.filter(
         clinic__in=clinics, day__gte=since, status__in=ABSENT, is_current=True
     )
-    reachable = contactable(missed, now).select_related(
-        "patient", "clinic", "provider", "visit_type"
-    )
+    # Thousands of misses share a few of each, which are then built once.
+    shared = missed.prefetch_related("clinic", "provider", "visit_type")
+    reachable = contactable(shared, now).select_related("patient")
     latest = {
         (miss.patient.person_id, miss.clinic_id): miss
         for miss in sorted(reachable, key=lambda miss: miss.order)

@@ -21,7 +21,7 @@ TO_REORGANISE = ("scheduling.add_clinic", "scheduling.see_every_clinic")
 
 @admin.register(Clinic)
 class ClinicAdmin(SettingsAdmin, BaseClinicAdmin):
-    list_display = ["name", "specialty", "timezone", "team", "calling_rules"]
+    list_display = ["name", "specialty", "zone", "team", "calling_rules"]
     list_select_related = ["specialty", "rules__team"]
     actions = ["put_in_one_team", "merge"]
 
@@ -50,6 +50,11 @@ class ClinicAdmin(SettingsAdmin, BaseClinicAdmin):
 
     def has_reorganise_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perms(TO_REORGANISE)
+
+    # As a plain column, Django would go through every zone's name for each row.
+    @admin.display(description=_("time zone"), ordering="timezone")
+    def zone(self, clinic: Clinic) -> str:
+        return clinic.timezone
 
     @admin.display(description=_("team"))
     def team(self, clinic: Any) -> str:
