@@ -12,8 +12,9 @@ from interventions.models import WorkItem
 from scheduling import audit
 from scheduling.audit import Action
 from scheduling.models import Clinic
+from scheduling.models.clinics import EVERY_CLINIC
 
-EVERY_CLINIC = "see_every_clinic"
+SEES_ALL = EVERY_CLINIC.removeprefix("scheduling.")
 
 
 class NotAllowed(Exception):
@@ -55,12 +56,12 @@ def admit(
     user.groups.set(roles)
     user.clinics.set(clinics)
     grant_or_revoke = user.user_permissions.add if every_clinic else user.user_permissions.remove
-    grant_or_revoke(Permission.objects.get(codename=EVERY_CLINIC))
+    grant_or_revoke(Permission.objects.get(codename=SEES_ALL))
 
 
 def has_every_clinic(user: User) -> bool:
     """In their own right, and not through a role."""
-    return any(permission.codename == EVERY_CLINIC for permission in user.user_permissions.all())
+    return any(permission.codename == SEES_ALL for permission in user.user_permissions.all())
 
 
 @transaction.atomic

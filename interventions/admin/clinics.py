@@ -14,9 +14,9 @@ from interventions.setup.merge_page import merge_page
 from interventions.teams import adopt
 from scheduling.admin.clinics import BaseClinicAdmin
 from scheduling.models import Clinic
-from scheduling.models.clinics import ClinicSettings
+from scheduling.models.clinics import EVERY_CLINIC, ClinicSettings
 
-TO_REORGANISE = ("scheduling.add_clinic", "scheduling.see_every_clinic")
+TO_REORGANISE = ("scheduling.add_clinic", EVERY_CLINIC)
 
 
 @admin.register(Clinic)

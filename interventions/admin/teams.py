@@ -11,6 +11,7 @@ from interventions.admin.settings import TEAM_FIELDSETS, PreviewedAdmin, link_to
 from interventions.models import ClinicRules, Team
 from interventions.setup.grouping import group_clinics
 from scheduling.admin.base import tag
+from scheduling.models.clinics import EVERY_CLINIC
 
 CLINICS_NAMED = 4
 
@@ -52,7 +53,7 @@ class TeamAdmin(PreviewedAdmin):
         return teams.prefetch_related("rules__clinic")
 
     def get_urls(self) -> list[URLPattern]:
-        needs = "interventions.add_team", "scheduling.see_every_clinic"
+        needs = "interventions.add_team", EVERY_CLINIC
         return [self.page("add/", group_clinics, "add", *needs), *super().get_urls()]
 
     def rules_of(self, team: Team) -> ClinicRules | None:

@@ -5,11 +5,12 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from interventions.models.messages import Message
+from scheduling.models.clinics import EVERY_CLINIC
 
 
 class ReplyQuerySet(models.QuerySet["Reply"]):
     def visible_to(self, user: Any) -> Self:
-        if user.has_perm("scheduling.see_every_clinic"):
+        if user.has_perm(EVERY_CLINIC):
             return self
         return self.filter(message__in=Message.objects.visible_to(user))
 

@@ -9,6 +9,7 @@ from interventions.models.settings import CallingSettings, TeamSettings
 from interventions.scripts import CALL_SCRIPT, VOICEMAIL_SCRIPT, giveaways, refuse_giveaways
 from scheduling.clock import local_date
 from scheduling.models import Clinic, Provider, VisitType
+from scheduling.models.clinics import EVERY_CLINIC
 from scheduling.places import default_zone, zone_choices
 from scheduling.working_days import WorkingDays
 
@@ -24,7 +25,7 @@ class TeamQuerySet(models.QuerySet["Team"]):
 
     def ever_visible_to(self, user: Any) -> Self:
         """Those who see every clinic also see the teams that have none left."""
-        return self if user.has_perm("scheduling.see_every_clinic") else self.visible_to(user)
+        return self if user.has_perm(EVERY_CLINIC) else self.visible_to(user)
 
 
 class Team(TeamSettings):

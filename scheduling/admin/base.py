@@ -20,8 +20,7 @@ from scheduling.admin.audited import AuditedAdmin
 from scheduling.admin.audited import actor as actor
 from scheduling.admin.changes import changes_in
 from scheduling.models import Clinic
-
-EVERY_CLINIC = "scheduling.see_every_clinic"
+from scheduling.models.clinics import EVERY_CLINIC as EVERY_CLINIC
 
 
 class ShowupAdmin(AuditedAdmin):

@@ -12,6 +12,7 @@ from scheduling.models.sources import Source
 from scheduling.places import country_choices, default_zone, zone_choices
 from scheduling.working_days import OpeningDays
 
+EVERY_CLINIC = "scheduling.see_every_clinic"
 # ISO weekday numbers, Monday being 1.
 WORKING_WEEK = "12345"
 
@@ -30,7 +31,7 @@ class Specialty(models.Model):
 
 class ClinicQuerySet(models.QuerySet["Clinic"]):
     def visible_to(self, user: Any) -> Self:
-        return self if user.has_perm("scheduling.see_every_clinic") else self.filter(staff=user)
+        return self if user.has_perm(EVERY_CLINIC) else self.filter(staff=user)
 
 
 class ClinicSettings(models.Model):

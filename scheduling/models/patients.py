@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from scheduling.bulk import Among
 from scheduling.models.batches import Batch
+from scheduling.models.clinics import EVERY_CLINIC
 from scheduling.models.facts import UNCHECKED, Fact
 from scheduling.models.sources import Source
 from scheduling.models.stamps import Stamped, StampedQuerySet
@@ -38,7 +39,7 @@ class DatedDetails(models.Model):
 
 class PatientQuerySet(StampedQuerySet["Patient"]):
     def visible_to(self, user: Any) -> Self:
-        if user.has_perm("scheduling.see_every_clinic"):
+        if user.has_perm(EVERY_CLINIC):
             return self
         visits = apps.get_model("scheduling.Appointment").objects.filter(patient=OuterRef("pk"))
         return self.filter(Exists(visits.filter(clinic__staff=user)))
