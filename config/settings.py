@@ -62,6 +62,7 @@ INSTALLED_APPS = [
     "interventions",
     "interventions.self_service",
     "accounts",
+    "privacy",
 ]
 MIDDLEWARE = [
     "config.health.answer_health_checks",

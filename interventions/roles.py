@@ -16,7 +16,7 @@ DUTIES = {
     ANALYST: _("reads reports and the model's evidence, and sees no patient"),
     ADMINISTRATOR: _("does everything, in every clinic"),
 }
-APPS = ("auth", "scheduling", "risk", "interventions")
+APPS = ("auth", "scheduling", "risk", "interventions", "privacy")
 
 
 def _may(actions: str, *models: str) -> set[str]:

@@ -6,6 +6,7 @@ from interventions.models.list_changes import ListChange
 from interventions.models.lists import Decision, Run, WorkItem
 from interventions.models.messages import Message, MessageTemplate, MessageVisit
 from interventions.models.pages import (
+    CutOffEstimate,
     Dashboard,
     DaySheet,
     DiaryWhatIf,
@@ -15,6 +16,7 @@ from interventions.models.pages import (
     PatientSearch,
     Rebooking,
 )
+from interventions.models.pilots import Enrolment, Participant, Pilot, Round
 from interventions.models.planning import StoredTrackRecord
 from interventions.models.replies import Reply
 from interventions.models.self_service import OwnAnswer, PatientLink
@@ -28,11 +30,13 @@ __all__ = [
     "Barrier",
     "Channel",
     "ClinicRules",
+    "CutOffEstimate",
     "Dashboard",
     "DaySheet",
     "Decision",
     "Defaults",
     "DiaryWhatIf",
+    "Enrolment",
     "ExpectedAttendance",
     "FollowUp",
     "FreedSlot",
@@ -45,11 +49,14 @@ __all__ = [
     "MonthlyReport",
     "Offer",
     "OwnAnswer",
+    "Participant",
     "PatientLink",
     "PatientSearch",
+    "Pilot",
     "Rebooking",
     "ReminderRules",
     "Reply",
+    "Round",
     "Run",
     "Silence",
     "StoredTrackRecord",

@@ -61,3 +61,10 @@ class GettingStarted(Team):
         proxy = True
         default_permissions = ["view"]
         verbose_name = verbose_name_plural = _("getting started")
+
+
+class CutOffEstimate(Run):
+    class Meta:
+        proxy = True
+        default_permissions = ["view"]
+        verbose_name = verbose_name_plural = _("without randomising")
