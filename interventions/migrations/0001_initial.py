@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import interventions.messages.kinds
+import interventions.models.pilots
 import interventions.models.settings
 import interventions.models.webhooks
 import interventions.scripts
@@ -84,6 +85,166 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "channel",
                 "ordering": ["-medium"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Pilot",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200, verbose_name="name")),
+                (
+                    "design",
+                    models.CharField(
+                        choices=[
+                            ("calls", "Do calls prevent misses?"),
+                            (
+                                "rule",
+                                "Do calls prevent misses, and does the model beat the simple rule?",
+                            ),
+                            (
+                                "hold_out",
+                                "Standing hold-out: leave a few uncalled, to keep learning",
+                            ),
+                        ],
+                        default="calls",
+                        max_length=20,
+                        verbose_name="question",
+                    ),
+                ),
+                (
+                    "one_control_in",
+                    models.PositiveSmallIntegerField(
+                        choices=[
+                            (2, "Half"),
+                            (5, "One in 5"),
+                            (10, "One in 10"),
+                            (20, "One in 20"),
+                        ],
+                        default=2,
+                        verbose_name="left uncalled",
+                    ),
+                ),
+                (
+                    "weekday",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        choices=[
+                            (0, "Monday"),
+                            (1, "Tuesday"),
+                            (2, "Wednesday"),
+                            (3, "Thursday"),
+                            (4, "Friday"),
+                            (5, "Saturday"),
+                            (6, "Sunday"),
+                        ],
+                        default=0,
+                        null=True,
+                        verbose_name="enrol",
+                    ),
+                ),
+                (
+                    "earliest_days",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        default=7,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(1)],
+                        verbose_name="nearest visits",
+                    ),
+                ),
+                (
+                    "latest_days",
+                    models.PositiveSmallIntegerField(
+                        blank=True,
+                        default=14,
+                        null=True,
+                        validators=[django.core.validators.MaxValueValidator(28)],
+                        verbose_name="furthest visits",
+                    ),
+                ),
+                (
+                    "planned_patients",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(2)],
+                        verbose_name="patients to enrol",
+                    ),
+                ),
+                ("last_day", models.DateField(verbose_name="enrol until")),
+                ("currency", models.CharField(blank=True, max_length=5, verbose_name="currency")),
+                (
+                    "hourly_cost",
+                    models.FloatField(
+                        blank=True,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="cost of a caller's hour",
+                    ),
+                ),
+                (
+                    "miss_cost",
+                    models.FloatField(
+                        blank=True,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                        verbose_name="cost of a missed visit",
+                    ),
+                ),
+                (
+                    "approved_by",
+                    models.CharField(blank=True, max_length=200, verbose_name="approved by"),
+                ),
+                (
+                    "approved_on",
+                    models.DateField(blank=True, null=True, verbose_name="approved on"),
+                ),
+                (
+                    "approval_reference",
+                    models.CharField(blank=True, max_length=200, verbose_name="approval reference"),
+                ),
+                (
+                    "seed",
+                    models.CharField(
+                        default=interventions.models.pilots.new_seed, editable=False, max_length=64
+                    ),
+                ),
+                ("policy", models.CharField(blank=True, editable=False, max_length=40)),
+                (
+                    "started_at",
+                    models.DateTimeField(editable=False, null=True, verbose_name="started"),
+                ),
+                (
+                    "started_by",
+                    models.CharField(
+                        blank=True, editable=False, max_length=200, verbose_name="started by"
+                    ),
+                ),
+                (
+                    "closed_at",
+                    models.DateTimeField(
+                        editable=False, null=True, verbose_name="enrolment closed"
+                    ),
+                ),
+                ("ended_at", models.DateTimeField(editable=False, null=True, verbose_name="ended")),
+                (
+                    "stopped_by",
+                    models.CharField(
+                        blank=True, editable=False, max_length=200, verbose_name="stopped by"
+                    ),
+                ),
+                (
+                    "stopped_because",
+                    models.TextField(blank=True, editable=False, verbose_name="stopped because"),
+                ),
+            ],
+            options={
+                "verbose_name": "pilot",
             },
         ),
         migrations.CreateModel(
@@ -1140,6 +1301,48 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Participant",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "arm",
+                    models.CharField(
+                        choices=[
+                            ("call", "Call and usual reminder"),
+                            ("control", "Usual reminder alone"),
+                        ],
+                        max_length=10,
+                        verbose_name="arm",
+                    ),
+                ),
+                ("randomised_at", models.DateTimeField()),
+                ("stratum", models.CharField(max_length=300)),
+                ("place", models.PositiveIntegerField()),
+                (
+                    "patient",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="participations",
+                        to="scheduling.patient",
+                    ),
+                ),
+                (
+                    "pilot",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="participants",
+                        to="interventions.pilot",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="PatientLink",
             fields=[
                 (
@@ -1231,6 +1434,76 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Round",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("day", models.DateField()),
+                ("enrolled_at", models.DateTimeField()),
+                ("booked", models.PositiveIntegerField()),
+                ("eligible", models.PositiveIntegerField()),
+                (
+                    "pilot",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="rounds",
+                        to="interventions.pilot",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Enrolment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("is_first", models.BooleanField()),
+                ("by_model", models.BooleanField()),
+                ("by_rule", models.BooleanField()),
+                (
+                    "appointment",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="enrolment",
+                        to="scheduling.appointment",
+                    ),
+                ),
+                (
+                    "score",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="risk.score",
+                    ),
+                ),
+                (
+                    "participant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="enrolments",
+                        to="interventions.participant",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="enrolments",
+                        to="interventions.round",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Run",
             fields=[
                 (
@@ -1269,6 +1542,19 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "nightly run",
             },
+        ),
+        migrations.CreateModel(
+            name="CutOffEstimate",
+            fields=[],
+            options={
+                "verbose_name": "without randomising",
+                "verbose_name_plural": "without randomising",
+                "proxy": True,
+                "default_permissions": ["view"],
+                "indexes": [],
+                "constraints": [],
+            },
+            bases=("interventions.run",),
         ),
         migrations.CreateModel(
             name="Dashboard",
@@ -1524,6 +1810,22 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.PROTECT,
                 related_name="runs",
                 to="interventions.team",
+            ),
+        ),
+        migrations.AddField(
+            model_name="round",
+            name="team",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="interventions.team",
+            ),
+        ),
+        migrations.AddField(
+            model_name="pilot",
+            name="teams",
+            field=models.ManyToManyField(
+                related_name="pilots", to="interventions.team", verbose_name="teams"
             ),
         ),
         migrations.AddField(
@@ -2283,6 +2585,18 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="participant",
+            constraint=models.UniqueConstraint(
+                fields=("pilot", "patient"), name="patient_has_one_arm"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="participant",
+            constraint=models.UniqueConstraint(
+                fields=("pilot", "stratum", "place"), name="place_in_a_block_is_used_once"
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="reply",
             constraint=models.UniqueConstraint(
                 fields=("provider_id", "message"), name="reply_is_taken_once"
@@ -2294,6 +2608,14 @@ class Migration(migrations.Migration):
                 condition=models.Q(("message", None)),
                 fields=("provider_id",),
                 name="stray_text_is_taken_once",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="enrolment",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("is_first", True)),
+                fields=("participant",),
+                name="one_visit_comes_first",
             ),
         ),
         migrations.AddConstraint(
@@ -2317,6 +2639,43 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="published_run_has_a_list_day",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="round",
+            constraint=models.UniqueConstraint(
+                fields=("pilot", "team", "day"), name="team_enrols_once_a_day"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="pilot",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("started_at", None),
+                    models.Q(
+                        ("approval_reference__gt", ""),
+                        ("approved_by__gt", ""),
+                        ("approved_on__isnull", False),
+                    ),
+                    _connector="OR",
+                ),
+                name="pilot_starts_with_an_approval",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="pilot",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("earliest_days", None), ("latest_days", None)),
+                    models.Q(
+                        ("earliest_days__isnull", False),
+                        ("earliest_days__lte", models.F("latest_days")),
+                        ("latest_days__isnull", False),
+                    ),
+                    _connector="OR",
+                ),
+                name="pilot_looks_a_sensible_way_ahead",
+                violation_error_message="Give the nearest and the furthest visits in that order, or neither.",
             ),
         ),
         migrations.AddConstraint(
