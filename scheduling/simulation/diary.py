@@ -133,19 +133,18 @@ def miss_log_odds() -> pl.Expr:
     )
 
 
-def play_out(rng: Generator, visits: pl.DataFrame, now: datetime) -> pl.DataFrame:
-    """Each visit as the scheduling system would show it at `now`, on the local clock."""
+def play_out(rng: Generator, visits: pl.DataFrame) -> pl.DataFrame:
+    """Each visit's `fate` if nobody calls about it, and when each part of that happens."""
 
     def draw() -> pl.Expr:
         return pl.lit(pl.Series(rng.random(len(visits))))
-
-    def if_past(name: str) -> pl.Expr:
-        return pl.when(pl.col(name) < now).then(name)
 
     start, how, is_online = pl.col("start"), draw(), pl.col("uses_portal") & ~pl.col("walk_in")
     risk = 1 / (1 + (-miss_log_odds()).exp())
     missed = (draw() < risk) & ~pl.col("walk_in")
     visits = visits.with_columns(
+        risk=risk,
+        would_miss=missed & pl.col("called_off").is_null(),
         fate=pl.coalesce(
             "called_off",
             pl.when(missed & (how < 0.72)).then(pl.lit("no_show")),
@@ -171,24 +170,34 @@ def play_out(rng: Generator, visits: pl.DataFrame, now: datetime) -> pl.DataFram
     last_minute = start - pl.duration(minutes=(20 + draw() * 160).cast(pl.Int64))
     minutes_late = pl.when(fate.str.contains("late")).then(10 + draw() * 30).otherwise(draw() * -20)
     confirmed_at = start - pl.duration(days=(1 + draw() * 5).cast(pl.Int64))
-    visits = visits.with_columns(
+    return visits.with_columns(
         changed_at=pl.when(in_good_time)
         .then("called_off_at")
         .when(fate == "cancelled")
         .then(last_minute),
-        arrived_at=pl.when(~fate.is_in(["no_show", "cancelled", "rescheduled"]), start < now).then(
+        arrived_at=pl.when(~fate.is_in(["no_show", "cancelled", "rescheduled"])).then(
             start + pl.duration(minutes=minutes_late.cast(pl.Int64))
         ),
         confirmed_at=pl.when("confirms", ~in_good_time, confirmed_at > pl.col("booked_at")).then(
             confirmed_at
         ),
     )
+
+
+def as_shown_at(visits: pl.DataFrame, now: datetime) -> pl.DataFrame:
+    """The visits as the scheduling system would show them at `now`, on the local clock."""
+
+    def if_past(name: str) -> pl.Expr:
+        return pl.when(pl.col(name) < now).then(name)
+
+    start, in_good_time = pl.col("start"), pl.col("called_off").is_not_null()
     by = pl.when(in_good_time).then("called_off_by").otherwise(pl.lit("patient"))
-    return visits.with_columns(
+    return visits.filter(pl.col("booked_at") < now).with_columns(
         if_past("changed_at"),
         if_past("confirmed_at"),
+        arrived_at=pl.when(start < now).then("arrived_at"),
         changed_by=pl.when(pl.col("changed_at") < now).then(by),
         status=pl.when(pl.coalesce("changed_at", start) < now)
-        .then(fate)
+        .then("fate")
         .otherwise(pl.lit("booked")),
     )
