@@ -37,7 +37,7 @@ class SplineLogistic(BaseModel, frozen=True):
     def fit(cls, rows: TrainingSet, spread: float, quantiles: Sequence[float] = KNOTS) -> Self:
         """`spread` is how large a step between two knots is expected to be, in log-odds."""
         columns = zip(rows.inputs, rows.matrix.T, strict=True)
-        bases = [_Basis(each, values, quantiles) for each, values in columns]
+        bases = [Basis(each, values, quantiles) for each, values in columns]
         edges = np.cumsum([1, *(basis.width for basis in bases)])
         places = [slice(first, last) for first, last in pairwise(edges)]
         terms = np.zeros((len(rows.missed), edges[-1]), np.float32, order="F")
@@ -59,7 +59,7 @@ class SplineLogistic(BaseModel, frozen=True):
         return {each.name: curve.at(values) for each, curve, values in columns}
 
 
-class _Basis:
+class Basis:
     """A number becomes ramps from knot to knot, so that the penalty smooths its curve.
 
     A category becomes one column for each level. Either may end with a column for missing values.
