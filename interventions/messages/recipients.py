@@ -21,7 +21,8 @@ from phonenumbers import (
 )
 
 from interventions.messages.kinds import Obstacle
-from interventions.models import Channel, Message, Silence
+from interventions.messages.silences import silences_of
+from interventions.models import Channel, Message
 from interventions.models.channels import Medium
 from interventions.phones import Number, numbers_by_person
 from scheduling.models import Patient
@@ -78,8 +79,7 @@ class AddressBook:
         }
         each = (found for one in self.recipients.values() for found in one.addresses.values())
         addresses = {address for found in each for address in found}
-        silences = Silence.objects.standing().filter(address__in=addresses)
-        self._silences = {silence.address: silence for silence in silences}
+        self._silences = silences_of(addresses)
         lately = Message.objects.filter(sent_at__gt=timezone.now() - DEAD_ADDRESS_RESTS)
         dead = lately.filter(address__in=addresses, address_is_dead=True)
         self._dead = set(dead.values_list("address", flat=True))

@@ -77,7 +77,7 @@ def unsubscribe(request: HttpRequest, token: UUID) -> HttpResponse:
     elif request.method == "POST":
         silences.silence(address, Silence.Cause.UNSUBSCRIBED)
     context = {
-        "is_stopped": Silence.objects.standing().filter(address=address).exists(),
+        "is_stopped": address in silences.silences_of([address]),
         "has_changed": request.method == "POST",
     }
     page = render_to_string("interventions/messages/unsubscribe.html", context)

@@ -2,6 +2,7 @@
 
 from typing import Any, cast
 
+import polars as pl
 from django import forms
 from django.db import transaction
 from django.utils.translation import gettext_lazy as _
@@ -11,6 +12,7 @@ from scheduling import audit
 from scheduling.audit import Action
 from scheduling.columns import LONGEST_TEXT
 from scheduling.ingest import Delivery, Reading, ingest
+from scheduling.ingest.delivery import SKIPPED
 from scheduling.ingest.records import rows_from_records
 from scheduling.ingest.values import NOTHING_BUT_NAMES
 from scheduling.models import Appointment, Batch, Clinic, ClinicCode, Patient, Source
@@ -34,7 +36,7 @@ class IngestForm(forms.Form):
         """Whether the record was accepted. If not, the cause becomes the form's error."""
         rows, reading = rows_from_records([record]), Reading(date_order="ymd")
         receipt = ingest(Delivery(rows, source.name, Batch.Channel.ADMIN, by, reading))
-        for cause in receipt.rejections["cause"]:
+        for cause in receipt.rows.filter(pl.col("result").is_in(["rejected", SKIPPED]))["problem"]:
             self.add_error(None, cause)
         return not self.errors
 
