@@ -1,6 +1,5 @@
 """Stands in front of every staff page, so that no page can forget to."""
 
-from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
@@ -9,8 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from accounts import sessions, two_factor
-
-View = Callable[[HttpRequest], HttpResponse]
+from scheduling.middleware import View
 
 
 def guard_staff_pages(get_response: View) -> View:

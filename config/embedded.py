@@ -24,12 +24,4 @@ def database(data_dir: Path) -> dict[str, Any]:
     path = data_dir / "showup.sqlite3"
     if not path.exists():
         path.touch(mode=0o600)
-    return {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": path,
-        "OPTIONS": {
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-65536",
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 60,
-        },
-    }
+    return {"ENGINE": "django.db.backends.sqlite3", "NAME": path}

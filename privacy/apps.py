@@ -5,3 +5,4 @@ from django.utils.translation import gettext_lazy as _
 class PrivacyConfig(AppConfig):
     name = "privacy"
     verbose_name = _("Privacy")
+    default_auto_field = "django.db.models.BigAutoField"

@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.contrib.auth.models import Group, User
+from django.contrib.auth.admin import Group, User  # type: ignore[attr-defined]
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import QuerySet

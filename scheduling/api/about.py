@@ -1,19 +1,42 @@
 """What the API says of itself: the schema, the page that shows it, and the caller's own key."""
 
+import threading
 from functools import cache
 from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
-from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.generators import EndpointEnumerator, SchemaGenerator
 from drf_spectacular.renderers import OpenApiJsonRenderer
+from drf_spectacular.settings import patched_settings
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from scheduling.api.access import KeyAuthentication, PartnerView, SourceView
 from scheduling.api.serializers import KeySerializer
+
+SCHEMA_SETTINGS = {
+    "TITLE": "Showup",
+    "DESCRIPTION": "Send appointments and their outcomes. Read each visit's risk of being missed.",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": ".*/api/v1",
+    "PREPROCESSING_HOOKS": [],
+    "POSTPROCESSING_HOOKS": [],
+    "SORT_OPERATIONS": False,
+}
+_patching = threading.Lock()
+
+
+class OwnEndpoints(EndpointEnumerator):
+    def should_include_endpoint(self, path: str, callback: Any) -> bool:
+        view = getattr(callback, "cls", object)
+        return issubclass(view, PartnerView) and view.schema is not None
+
+
+class OwnGenerator(SchemaGenerator):
+    endpoint_inspector_cls = OwnEndpoints
 
 
 class KeyScheme(OpenApiAuthenticationExtension):
@@ -50,6 +73,7 @@ class Docs(PartnerView):
 @cache
 def _schema() -> bytes:
     """Made once, because anyone may ask for it."""
-    schema = SchemaGenerator().get_schema(public=True)
+    with _patching, patched_settings(SCHEMA_SETTINGS):
+        schema = OwnGenerator().get_schema(public=True)
     rendered: bytes = OpenApiJsonRenderer().render(schema, renderer_context={})
     return rendered

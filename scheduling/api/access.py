@@ -21,6 +21,7 @@ from rest_framework.views import APIView
 
 from scheduling import audit
 from scheduling.api.errors import as_problem
+from scheduling.api.schema import WithScopesAndErrors
 from scheduling.api_keys import count_request, find_key
 from scheduling.models import ApiKey
 from scheduling.models.api_keys import Scope
@@ -49,14 +50,18 @@ class WhateverIsAskedFor(DefaultContentNegotiation):
 
 
 class PartnerView(APIView):
-    authentication_classes = permission_classes = ()
+    # All set here, so that a project's own REST_FRAMEWORK settings don't apply.
+    authentication_classes = permission_classes = throttle_classes = ()
+    versioning_class = None
+    schema: Any = WithScopesAndErrors()
     content_negotiation_class: Any = WhateverIsAskedFor
     renderer_classes = [JSONRenderer]
     metadata_class = None
 
     @classmethod
     def as_view(cls, **options: Any) -> Any:
-        view: Any = super().as_view(**options)
+        # This keeps them out of a project's own schema. `OwnEndpoints` finds them for ours.
+        view: Any = super().as_view(schema=None, **options)
         # Clients follow a redirect with a GET, so a post would seem to work and store nothing.
         view.should_append_slash = False
         return view

@@ -1,6 +1,7 @@
 from typing import Any, cast
 
 from drf_spectacular.openapi import AutoSchema
+from rest_framework.settings import api_settings
 
 from scheduling.api.errors import MEDIA_TYPE, ProblemSerializer
 
@@ -12,9 +13,14 @@ ALWAYS = {
     429: "Over the key's rate limit. Wait for `Retry-After` seconds.",
 }
 WITH_A_BODY = {413: "The body is too large.", 415: "The body is not plain JSON."}
+# `extend_schema` builds on the project's default class, which must come after ours.
+ProjectsSchema: Any = api_settings.DEFAULT_SCHEMA_CLASS
+BASES = (
+    (ProjectsSchema,) if issubclass(ProjectsSchema, AutoSchema) else (AutoSchema, ProjectsSchema)
+)
 
 
-class WithScopesAndErrors(AutoSchema):
+class WithScopesAndErrors(*BASES):  # type: ignore[misc]
     def get_operation(self, *args: Any, **kwargs: Any) -> Any:
         if not (operation := super().get_operation(*args, **kwargs)):
             return None

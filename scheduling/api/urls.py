@@ -21,6 +21,6 @@ urlpatterns = [
     path("events/", events.Events.as_view()),
     path("open-slots/", open_slots.OpenSlots.as_view()),
     path("key/", about.OwnKey.as_view()),
-    path("schema/", about.Schema.as_view(), name="schema"),
+    path("schema/", about.Schema.as_view(), name="showup_schema"),
     path("docs/", about.Docs.as_view(), name="api_docs"),
 ]

@@ -3,7 +3,7 @@ import logging
 import pytest
 from django.test import Client
 
-from config.logs import WithoutPatientData
+from showup.logs import WithoutPatientData
 
 
 @pytest.mark.parametrize("in_celerys_words", [False, True])

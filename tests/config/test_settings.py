@@ -50,4 +50,4 @@ def test_production_passes_the_deployment_checks_with_none_silenced():
 def test_in_production_only_a_clear_no_makes_two_factor_optional(monkeypatch, given, is_required):
     for name, value in (PRODUCTION | {"REQUIRE_TWO_FACTOR": given}).items():
         monkeypatch.setenv(name, value)
-    assert runpy.run_path(ROOT / "config/settings.py")["REQUIRE_TWO_FACTOR"] is is_required
+    assert runpy.run_module("config.settings")["REQUIRE_TWO_FACTOR"] is is_required

@@ -4,11 +4,13 @@ from urllib.parse import quote
 
 import pytest
 from django.test import Client
+from drf_spectacular.drainage import GENERATOR_STATS
+from drf_spectacular.validation import validate_schema
 
 from scheduling.api import parsing
 from scheduling.models import Appointment, Batch, Rejection
 from tests.api_client import Partner
-from tests.clinic import appointment, command, exported, patient, send, staff, visit
+from tests.clinic import appointment, exported, patient, send, staff, visit
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
 
@@ -185,6 +187,7 @@ def test_one_visit_has_the_same_local_time_by_file_api_and_admin_form(client):
 
 
 def test_the_schema_is_valid_and_public():
-    command("spectacular", "--validate", "--fail-on-warn")
+    validate_schema(Client().get("/api/v1/schema/").json())
+    assert not GENERATOR_STATS  # Its warnings and errors.
     posting = Client().get("/api/v1/schema/").json()["paths"]["/api/v1/merges/"]["post"]
     assert "`records:write`" in posting["description"]

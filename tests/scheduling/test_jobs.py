@@ -7,7 +7,6 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from config.logs import WithoutPatientData
 from scheduling import jobs
 from scheduling.imports.profiles import Profile
 from scheduling.imports.upload_jobs import import_upload
@@ -15,6 +14,7 @@ from scheduling.imports.uploads import add_upload
 from scheduling.jobs import Background, Busy, resend_waiting_jobs, run_job
 from scheduling.models import Appointment, Job, Source
 from scheduling.models.uploads import UploadPiece
+from showup.logs import WithoutPatientData
 from tests.clinic import ROOT
 from tests.files import workbook
 from tests.processes import environment, running, together, wait_for

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import CommandError, CommandParser
@@ -25,6 +26,7 @@ HOST, USUAL_PORT = "127.0.0.1", 8000
 # Set in the process that this command starts with the demo's own settings.
 INSIDE = "SHOWUP_DEMO_DIR"
 LIVE_SETTINGS = (
+    "DJANGO_SETTINGS_MODULE",
     "DATABASE_URL",
     "REDIS_URL",
     "SECRET_KEY",
@@ -43,8 +45,10 @@ class Command(ShowupCommand):
         parser.add_argument("--port", type=whole_number(1, 65535), help=f"Default {USUAL_PORT}.")
 
     def handle(self, *args: Any, port: int | None, **options: Any) -> None:
-        if os.environ.get(INSIDE) != str(settings.DATA_DIR):
-            self.start_apart(free_port(port))
+        # A host project's settings name no folder.
+        data_dir = Path(getattr(settings, "DATA_DIR", "var")).resolve()
+        if os.environ.get(INSIDE) != str(data_dir):
+            self.start_apart(data_dir / "demo", free_port(port))
         call_command("migrate", verbosity=0)
         with self.progress("Simulating a health system"):
             logins = set_up(by=self.actor)
@@ -62,11 +66,11 @@ class Command(ShowupCommand):
             self.stdout.write(f"  {shows:<13}  {link}")
         self.stdout.write("\nPress Ctrl-C to stop.")
         self.stdout.flush()
-        server = f"gunicorn config.wsgi --bind {HOST}:{port} --threads 4 --log-level warning"
+        application = ":".join(settings.WSGI_APPLICATION.rsplit(".", 1))
+        server = f"gunicorn {application} --bind {HOST}:{port} --threads 4 --log-level warning"
         run_instead(["-m", *server.split()], os.environ)
 
-    def start_apart(self, port: int) -> None:
-        folder = Path(settings.DATA_DIR, "demo")
+    def start_apart(self, folder: Path, port: int) -> None:
         marker = folder / "simulated"
         if marker.exists():
             shutil.rmtree(folder)
@@ -80,10 +84,11 @@ class Command(ShowupCommand):
         environment |= {INSIDE: str(folder), "DATA_DIR": str(folder), "TIME_ZONE": ZONE}
         environment |= {
             "PUBLIC_URL": f"http://{HOST}:{port}",
-            "PYTHONPATH": str(settings.BASE_DIR),
-            "DJANGO_SETTINGS_MODULE": "config.settings",
+            "PYTHONPATH": str(Path(apps.get_app_config("interventions").path).parent),
         }
-        run_instead(["-m", "django", "demo", f"--port={port}"], environment)
+        # Away from whatever packages of the same names are where it was started.
+        os.chdir(folder)
+        run_instead(["-m", "showup", "demo", f"--port={port}"], environment)
 
 
 def free_port(wanted: int | None) -> int:

@@ -13,10 +13,12 @@ UNFOLD = {
     "SITE_SYMBOL": "event_available",
     "SITE_URL": None,
     "SITE_FAVICONS": [{"rel": "icon", "href": lambda request: static("showup/icon.svg")}],
-    "STYLES": [
-        lambda request: static("showup/admin.css"),
-        lambda request: static("showup/accounts.css"),
-    ],
+    "STYLES": [lambda request: static("showup/admin.css")],
+    "COLORS": {"primary": {str(n): f"#{c}" for n, c in zip(SHADES, TEAL.split(), strict=True)}},
+    "SIDEBAR": {"navigation": "config.menu.menu"},
+}
+WITH_ACCOUNTS = {
+    "STYLES": [lambda request: static("showup/accounts.css")],
     "LOGIN": {"form": "accounts.forms.LoginForm"},
     "ACCOUNT": {
         "navigation": [
@@ -24,6 +26,4 @@ UNFOLD = {
             {"title": _("Two-factor"), "link": lambda request: reverse("two_factor")},
         ]
     },
-    "COLORS": {"primary": {str(n): f"#{c}" for n, c in zip(SHADES, TEAL.split(), strict=True)}},
-    "SIDEBAR": {"navigation": "config.menu.menu"},
 }

@@ -1,9 +1,7 @@
-from collections.abc import Callable
-
 from django.db import Error, connection
 from django.http import HttpRequest, HttpResponse
 
-View = Callable[[HttpRequest], HttpResponse]
+from scheduling.middleware import View
 
 
 def answer_health_checks(get_response: View) -> View:

@@ -1,0 +1,1 @@
+"""For whoever runs the server: probes, metrics, backups and restoring."""

@@ -1,0 +1,3 @@
+from config.menu import register
+
+__all__ = ["register"]
