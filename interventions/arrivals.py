@@ -6,11 +6,10 @@ import polars as pl
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from interventions.assessing import score
+from interventions.assessing import score_between
 from interventions.eligibility import PERSON, person_of
 from interventions.models import Run, Team
 from interventions.revising import Scored, revise, unworked
-from risk.loading import load_for_scoring
 from risk.scoring import Scorer
 from scheduling import bulk
 from scheduling.bulk import Among
@@ -114,8 +113,6 @@ def _take_in(new: pl.DataFrame, run: Run, outdated: list[int]) -> None:
     moment = timezone.now()
     wait_for_open_chunks()
     scorer = Scorer.at(moment, run.date, is_replay=False)
-    days, ids = new["day"].to_list(), new["id"].to_list()
-    due = new["clinic"].unique().to_list(), min(days), max(days), moment
-    history = load_for_scoring(scorer.policy, *due, only=ids)
-    visits = history.awaited_between(*due).filter(pl.col("appointment").is_in(ids))
-    revise(run, Scored(scorer, *score(history, visits, scorer), outdated))
+    clinics, days = new["clinic"].unique().to_list(), new["day"].to_list()
+    scored = score_between(scorer, clinics, min(days), max(days), only=new["id"].to_list())
+    revise(run, Scored(scorer, *scored, outdated))

@@ -1,30 +1,42 @@
 """Gives visits all that routing needs: risk, baseline, eligibility and thresholds."""
 
-from datetime import datetime
+from collections.abc import Collection
+from datetime import date, datetime
 
 import polars as pl
+from django.db.models import Exists, OuterRef
 
 from interventions.eligibility import with_exclusion
-from interventions.models import Team
+from interventions.models import Enrolment, Team
+from interventions.queues import Reason
 from risk.baselines import compute_baselines
 from risk.features import compute_features
-from risk.history import History
+from risk.loading import load_for_scoring
 from risk.scoring import Scorer
 from scheduling import bulk
 
 
-def score(
-    history: History, visits: pl.DataFrame, scorer: Scorer
+def score_between(
+    scorer: Scorer, clinics: list[int], first: date, last: date, only: list[int] | None = None
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The visits with their risks and baselines, and the features behind those."""
+    """The booked visits with their risks and baselines, and the features behind those."""
+    due = clinics, first, last, scorer.moment
+    history = load_for_scoring(scorer.policy, *due, only=only)
+    visits = history.awaited_between(*due)
+    if only is not None:
+        visits = visits.filter(pl.col("appointment").is_in(only))
     features = compute_features(history, visits)
     visits = visits.hstack(scorer.risks(features))
     return visits.hstack(compute_baselines(history, visits, features)), features
 
 
-def with_rules(visits: pl.DataFrame, team: Team, moment: datetime) -> pl.DataFrame:
-    checked = with_exclusion(visits["appointment"], team, moment)
-    exclusions = bulk.read(checked, "person", "exclusion", appointment="id")
+def with_rules(
+    visits: pl.DataFrame, team: Team, moment: datetime, ignoring: Collection[Reason] = ()
+) -> pl.DataFrame:
+    chosen = Enrolment.objects.in_call_arm_at(moment).filter(appointment=OuterRef("pk"))
+    checked = with_exclusion(visits["appointment"], team, moment, ignoring)
+    checked = checked.annotate(in_call_arm=Exists(chosen))
+    exclusions = bulk.read(checked, "person", "exclusion", "in_call_arm", appointment="id")
     thresholds = bulk.read(
         team.rules.all(), "clinic", "risk_threshold", "deviation_threshold", "fewest_visits"
     )

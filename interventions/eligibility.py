@@ -14,6 +14,7 @@ from interventions.models import (
     FollowUp,
     Intervention,
     ListChange,
+    Participant,
     Team,
     WorkItem,
 )
@@ -36,7 +37,7 @@ from scheduling.statuses import Status
 Rules = dict[Reason, Q | Exists]
 VISIT = OuterRef("pk")
 # These are about the call list, and keep no reminder back.
-ONLY_FOR_CALLS = (Reason.REMOVED, Reason.TRIED, Reason.WRONG_NUMBER, Reason.SHADOW)
+ONLY_FOR_CALLS = (Reason.REMOVED, Reason.TRIED, Reason.WRONG_NUMBER, Reason.SHADOW, Reason.CONTROL)
 
 
 def person_of(path: str = "") -> Coalesce:
@@ -59,7 +60,7 @@ def with_exclusion(
         person=PERSON,
         exclusion=Case(
             *_cases(_stops(moment)),
-            *_cases(_firm_rules(team, moment)),
+            *_cases(_firm_rules(team, moment), ignoring),
             When(Exists(added), then=None),
             *_cases(_rules_that_staff_can_overrule(team, moment), ignoring),
         ),
@@ -140,6 +141,7 @@ def _firm_rules(team: Team, moment: datetime) -> Rules:
         Reason.VANISHED: Exists(Disappearance.objects.known_at(moment).filter(appointment=VISIT)),
         Reason.CHANGE_REQUESTED: Exists(requests),
         Reason.CONFIRMED: Exists(confirmations),
+        Reason.CONTROL: _of_any_record(Participant.objects.controls_at(moment)),
     }
 
 

@@ -8,18 +8,20 @@ from django.db.models import Q
 from django.utils import timezone
 
 from interventions.arrivals import top_up
-from interventions.assessing import score, with_rules
+from interventions.assessing import score_between, with_rules
 from interventions.eligibility import promised
 from interventions.models import Run, Team, WorkItem
+from interventions.pilots.enrolling import enrol, to_call_after
+from interventions.pilots.lifecycle import move_pilots_on
 from interventions.publishing import publish
 from interventions.routing import IS_ELIGIBLE, route
-from interventions.windows import window_for
-from risk.loading import load_for_scoring
+from interventions.windows import Window, window_for
 from risk.scoring import Scorer
 from risk.weather.open_meteo import refresh_forecasts
 from scheduling import bulk
 from scheduling.clock import first_instant
 from scheduling.ingest import wait_for_open_chunks
+from scheduling.models import Appointment
 
 logger = logging.getLogger(__name__)
 
@@ -52,18 +54,30 @@ def _make_list(run: Run, is_replay: bool) -> None:
     team = run.team
     if not is_replay:
         refresh_forecasts(team.clinics())
+        move_pilots_on()
     moment = first_instant(run.date, team.timezone) if is_replay else timezone.now()
     wait_for_open_chunks()
     window = window_for(team, run.date)
     scorer = Scorer.at(moment, run.date, is_replay)
-    due = [clinic.pk for clinic in team.clinics()], window.first_day, window.last_day, moment
+    if not is_replay:
+        enrol(team, window, scorer)
 
-    history = load_for_scoring(scorer.policy, *due)
-    visits, features = score(history, history.awaited_between(*due), scorer)
+    visits, features = _score(team, window, scorer)
     visits = with_rules(visits, team, moment)
     placed = _already_placed(visits, run, scorer)
     routed = route(visits, placed, team.capacity_on(window.list_day))
     publish(run, window, scorer, routed, features)
+
+
+def _score(team: Team, window: Window, scorer: Scorer) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The window's visits, and any outside it that a pilot has chosen for a call."""
+    clinics, days = [clinic.pk for clinic in team.clinics()], [window.first_day, window.last_day]
+    chosen = bulk.read(to_call_after(window.list_day, team, scorer.moment), "id", "day")
+    if chosen.is_empty():
+        return score_between(scorer, clinics, window.first_day, window.last_day)
+    usual = bulk.read(Appointment.objects.filter(clinic__in=clinics, day__range=days), "id")
+    days += chosen["day"].to_list()
+    return score_between(scorer, clinics, min(days), max(days), [*usual["id"], *chosen["id"]])
 
 
 def _already_placed(visits: pl.DataFrame, run: Run, scorer: Scorer) -> pl.DataFrame:

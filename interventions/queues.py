@@ -16,12 +16,14 @@ CALL_QUEUES = [Queue.OUTREACH, Queue.INVESTIGATE]
 class Reason(TextChoices):
     UNUSUAL = "unusual", _("Unusual for this patient")
     AT_RISK = "at_risk", _("Risk is at or above the threshold")
+    PILOT = "pilot", _("A pilot chose this visit for a call")
     SAME_CALL = "same_call", _("The patient is being called already")
 
     LOW_RISK = "low_risk", _("Risk is below the threshold")
     OVER_CAPACITY = "over_capacity", _("The list was full")
     DISPLACED = "displaced", _("A patient at higher risk took the place")
     SHADOW = "shadow", _("The team is in shadow mode")
+    CONTROL = "control", _("A pilot gives this patient the usual reminder alone")
 
     DECEASED = "deceased", _("The patient has died")
     OPTED_OUT = "opted_out", _("The patient must not be contacted")

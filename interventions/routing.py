@@ -14,10 +14,13 @@ IS_AT_RISK = pl.col("risk") >= pl.col("risk_threshold")
 IS_UNUSUAL = (pl.col("deviation_threshold") <= DEVIATION) & (
     pl.col("baseline_visits") >= pl.col("fewest_visits")
 )
+IN_CALL_ARM = pl.col("in_call_arm")
+# A pilot's patients tie above everyone else, so the soonest visits come first.
+OUTREACH_RANK = pl.when(IN_CALL_ARM).then(2).otherwise(RISK)
 # In the order in which they fill: who qualifies, and what ranks them.
 QUEUES = {
     Queue.INVESTIGATE.value: (IS_UNUSUAL, DEVIATION),
-    Queue.OUTREACH.value: (IS_AT_RISK, RISK),
+    Queue.OUTREACH.value: (IS_AT_RISK | IN_CALL_ARM, OUTREACH_RANK),
 }
 
 
@@ -83,9 +86,10 @@ def _reason() -> pl.Expr:
     queue = pl.col("queue")
     cases = [
         ((queue == Queue.INVESTIGATE.value) & IS_UNUSUAL, Reason.UNUSUAL),
+        (IS_LISTED & IN_CALL_ARM, Reason.PILOT),
         (IS_LISTED & IS_AT_RISK, Reason.AT_RISK),
         (IS_LISTED, Reason.SAME_CALL),
-        (IS_AT_RISK | IS_UNUSUAL, Reason.OVER_CAPACITY),
+        (IS_AT_RISK | IS_UNUSUAL | IN_CALL_ARM, Reason.OVER_CAPACITY),
         (pl.lit(True), Reason.LOW_RISK),
     ]
     return pl.coalesce("exclusion", *(pl.when(c).then(pl.lit(why.value)) for c, why in cases))

@@ -47,7 +47,8 @@ class Tally:
 def route_again(scores: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     """Takes one row for each `list_day` and visit. Every call is taken to reach its patient."""
     nights: list[pl.DataFrame] = []
-    scores = scores.join(settings.thresholds, "clinic").sort("list_day")
+    scores = scores.join(settings.thresholds, "clinic").with_columns(in_call_arm=False)
+    scores = scores.sort("list_day")
     called = scores.select("appointment", "person", "list_day").clear()
     for (day,), visits in scores.partition_by("list_day", as_dict=True).items():
         # A call is made after its list, so the list of the cool-down's last day is still inside it.

@@ -2339,11 +2339,13 @@ class Migration(migrations.Migration):
                         choices=[
                             ("unusual", "Unusual for this patient"),
                             ("at_risk", "Risk is at or above the threshold"),
+                            ("pilot", "A pilot chose this visit for a call"),
                             ("same_call", "The patient is being called already"),
                             ("low_risk", "Risk is below the threshold"),
                             ("over_capacity", "The list was full"),
                             ("displaced", "A patient at higher risk took the place"),
                             ("shadow", "The team is in shadow mode"),
+                            ("control", "A pilot gives this patient the usual reminder alone"),
                             ("deceased", "The patient has died"),
                             ("opted_out", "The patient must not be contacted"),
                             ("test", "This came from a test message"),

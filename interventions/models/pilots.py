@@ -19,6 +19,11 @@ def new_seed() -> str:
     return secrets.token_hex(16)
 
 
+def _is_running(moment: datetime, path: str = "") -> Q:
+    has_ended = Q(**{f"{path}ended_at__lte": moment})
+    return Q(**{f"{path}started_at__lte": moment}) & ~has_ended
+
+
 class PilotQuerySet(models.QuerySet["Pilot"]):
     def visible_to(self, user: Any) -> Self:
         hidden = Team.objects.exclude(pk__in=Team.objects.ever_visible_to(user))
@@ -26,7 +31,10 @@ class PilotQuerySet(models.QuerySet["Pilot"]):
 
     def running_at(self, moment: datetime) -> Self:
         """Those that keep their controls off the lists."""
-        return self.filter(Q(ended_at=None) | Q(ended_at__gt=moment), started_at__lte=moment)
+        return self.filter(_is_running(moment))
+
+    def enrolling(self) -> Self:
+        return self.filter(started_at__isnull=False, closed_at=None)
 
 
 class Pilot(models.Model):
@@ -151,6 +159,14 @@ class Round(models.Model):
         return f"{self.pilot}, {self.day}"
 
 
+class ParticipantQuerySet(models.QuerySet["Participant"]):
+    def taking_part_at(self, moment: datetime) -> Self:
+        return self.filter(_is_running(moment, "pilot__"), randomised_at__lte=moment)
+
+    def controls_at(self, moment: datetime) -> Self:
+        return self.taking_part_at(moment).filter(arm=Participant.Arm.CONTROL)
+
+
 class Participant(models.Model):
     """A patient's arm in a pilot. It never changes."""
 
@@ -166,6 +182,8 @@ class Participant(models.Model):
     stratum = models.CharField(max_length=300)
     place = models.PositiveIntegerField()
 
+    objects = ParticipantQuerySet.as_manager()
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["pilot", "patient"], name="patient_has_one_arm"),
@@ -176,6 +194,15 @@ class Participant(models.Model):
 
     def __str__(self) -> str:
         return self.get_arm_display()
+
+
+class EnrolmentQuerySet(models.QuerySet["Enrolment"]):
+    def in_call_arm_at(self, moment: datetime) -> Self:
+        return self.filter(
+            _is_running(moment, "round__pilot__"),
+            round__enrolled_at__lte=moment,
+            participant__arm=Participant.Arm.CALL,
+        )
 
 
 class Enrolment(models.Model):
@@ -191,6 +218,8 @@ class Enrolment(models.Model):
     # Which ways of choosing would have called the patient. Only Design.RULE asks the rule.
     by_model = models.BooleanField()
     by_rule = models.BooleanField()
+
+    objects = EnrolmentQuerySet.as_manager()
 
     class Meta:
         constraints = [

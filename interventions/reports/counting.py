@@ -41,6 +41,7 @@ LONGEST_CALL_SECONDS = 30 * 60
 STILL_WANTED = [
     Reason.UNUSUAL,
     Reason.AT_RISK,
+    Reason.PILOT,
     Reason.SAME_CALL,
     Reason.OVER_CAPACITY,
     Reason.DISPLACED,

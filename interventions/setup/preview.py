@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 import polars as pl
-from django.db.models import BigIntegerField
+from django.db.models import BigIntegerField, F
 from django.db.models.functions import Coalesce
 
 from interventions.models import ClinicRules, Decision, Team
@@ -22,7 +22,7 @@ LOOKS_BACK = timedelta(days=35)
 ENOUGH_DAYS = 10
 THRESHOLDS = ("risk_threshold", "deviation_threshold", "fewest_visits")
 # Reasons that come from the lists as they really were, and so would not have applied.
-OF_REAL_LISTS = [Reason.SHADOW, Reason.TRIED, Reason.JUST_REACHED]
+OF_REAL_LISTS = [Reason.SHADOW, Reason.TRIED, Reason.JUST_REACHED, Reason.PILOT, Reason.CONTROL]
 OF_REAL_CALLS = [Reason.CONFIRMED, Reason.CHANGE_REQUESTED]
 NOT_EXCLUDED = [
     *(Reason.UNUSUAL, Reason.AT_RISK, Reason.SAME_CALL, Reason.LOW_RISK, Reason.OVER_CAPACITY)
@@ -86,6 +86,8 @@ def _recent_scores(clinics: list[int]) -> pl.DataFrame | None:
     decisions = Decision.objects.filter(
         appointment__clinic__in=clinics,
         appointment__day__gte=last - LOOKS_BACK,
+        # A pilot lists visits from beyond the window.
+        appointment__day__range=(F("run__first_day"), F("run__last_day")),
         run__list_day__gte=last - LOOKS_BACK,
     ).annotate(
         person=Coalesce(

@@ -7,13 +7,12 @@ from django.db.models import Count
 
 from interventions import arrivals, nightly, revising
 from interventions.arrivals import route_arrivals
-from interventions.assessing import score
+from interventions.assessing import score_between
 from interventions.calls import Call, record_call
 from interventions.claims import CannotCall, claim
 from interventions.list_changes import add_to_list, remove_from_list
 from interventions.models import Decision, Run, WorkItem
 from interventions.tasks import tick
-from risk.loading import load_for_scoring
 from risk.models import Score
 from risk.scoring import Scorer
 from scheduling.chores import wait_for_chores
@@ -89,8 +88,7 @@ def test_an_arrival_gets_the_score_that_a_whole_night_would_give():
     scores = Score.objects.filter(scored_at__gt=run.moment)
     due = [clinic.pk], run.first_day, run.last_day, scores[0].scored_at
     scorer = Scorer.at(due[-1], run.date, is_replay=False)
-    history = load_for_scoring(scorer.policy, *due)
-    everyone, features = score(history, history.awaited_between(*due), scorer)
+    everyone, features = score_between(scorer, *due[:-1])
     assert len(everyone) > len(scores) > 5  # Their other visits are scored again.
     for stored in scores:
         row = everyone["appointment"].index_of(stored.appointment_id)

@@ -8,6 +8,7 @@ USUAL = {
     "baseline": 0.3,
     "baseline_visits": 0,
     "exclusion": None,
+    "in_call_arm": False,
     "day": 1,
     "risk_threshold": 0.1,
     "deviation_threshold": 0.15,
