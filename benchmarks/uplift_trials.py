@@ -50,8 +50,8 @@ def made_up(effect: Effect, patients: int, seed: int, one_control_in: int = 2) -
 
 def hillstrom(folder: Path) -> Trial:
     """The women's e-mail stands for a call, and staying away from the shop for a miss."""
-    rows = pl.read_csv(folder / "trial-hillstrom.csv.gz").with_row_index("person")
-    rows = rows.filter(pl.col("segment") != "Mens E-Mail")
+    rows = pl.read_csv(folder / "trial-hillstrom.csv.gz", infer_schema_length=None)
+    rows = rows.with_row_index("person").filter(pl.col("segment") != "Mens E-Mail")
     visits = rows.select(
         "person",
         round=0,

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from interventions import chores
+from interventions.benefit.ranking import Ranking
 from interventions.eligibility import promised
 from interventions.models import Decision, Run, Team, WorkItem
 from interventions.models.webhooks import Event
@@ -23,7 +24,12 @@ State = WorkItem.State
 
 @transaction.atomic
 def publish(
-    run: Run, window: Window, scorer: Scorer, routed: pl.DataFrame, features: pl.DataFrame
+    run: Run,
+    window: Window,
+    scorer: Scorer,
+    routed: pl.DataFrame,
+    features: pl.DataFrame,
+    ranking: Ranking | None = None,
 ) -> None:
     Team.objects.select_for_update(no_key=True).get(pk=run.team_id)
     last_published = run.published_at
@@ -44,6 +50,8 @@ def publish(
     scored = routed.with_columns(score_id=scorer.save(routed, features))
     add_decisions(run, scored.join(items, "person", "left"))
     _describe(run, window, scorer)
+    if ranking:
+        run.benefit_model, run.benefit_obstacle = ranking.model, ranking.obstacle
     run.count_decisions()
     run.published_at = timezone.now()
     run.save()

@@ -21,7 +21,7 @@ class Reason(TextChoices):
 
     LOW_RISK = "low_risk", _("Risk is below the threshold")
     OVER_CAPACITY = "over_capacity", _("The list was full")
-    DISPLACED = "displaced", _("A patient at higher risk took the place")
+    DISPLACED = "displaced", _("A patient who ranked higher took the place")
     SHADOW = "shadow", _("The team is in shadow mode")
     CONTROL = "control", _("A pilot gives this patient the usual reminder alone")
 

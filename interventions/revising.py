@@ -9,6 +9,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from interventions.assessing import with_rules
+from interventions.benefit.ranking import BENEFIT, Ranking
 from interventions.eligibility import PERSON, person_of
 from interventions.models import Decision, ListChange, Run, Team, WorkItem
 from interventions.models.webhooks import Event
@@ -92,6 +93,7 @@ def _contenders(run: Run, rescored: list[int]) -> pl.DataFrame:
         "id",
         "former_person",
         "appointment",
+        *BENEFIT,
         clinic="appointment__clinic",
         day="appointment__day",
         former_item="item",
@@ -108,13 +110,14 @@ def _with_new_scores(run: Run, scored: Scored) -> pl.DataFrame:
     decided = bulk.read(run.decisions.all(), "appointment")["appointment"]
     outdated = bulk.read(unworked(run).filter(Among("score", scored.outdated)), "id", "appointment")
     visits = scored.visits.select("appointment", "patient", "clinic", "day", *SCORE)
+    visits = Ranking.of(run).apply(visits, scored.features)
     visits = visits.join(outdated, "appointment", "left", maintain_order="left")
     is_due = visits["id"].is_not_null() | ~visits["appointment"].is_in(decided.implode())
     ids = scored.scorer.save(scored.visits.filter(is_due), scored.features.filter(is_due))
     visits = visits.filter(is_due).with_columns(score_id=ids, is_rescored=False)
 
     rescored, new = visits.drop_nulls("id"), visits.filter(pl.col("id").is_null())
-    bulk.update(Decision, rescored.select("id", "score_id"))
+    bulk.update(Decision, rescored.select("id", "score_id", *BENEFIT))
     return pl.concat([_contenders(run, rescored["id"].to_list()), new], how="diagonal_relaxed")
 
 

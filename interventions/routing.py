@@ -15,8 +15,10 @@ IS_UNUSUAL = (pl.col("deviation_threshold") <= DEVIATION) & (
     pl.col("baseline_visits") >= pl.col("fewest_visits")
 )
 IN_CALL_ARM = pl.col("in_call_arm")
+# A pattern, because only visits that were put to a benefit model have the column.
+BENEFIT_RANK = pl.col("^benefit_rank$")
 # A pilot's patients tie above everyone else, so the soonest visits come first.
-OUTREACH_RANK = pl.when(IN_CALL_ARM).then(2).otherwise(RISK)
+OUTREACH_RANK = pl.when(IN_CALL_ARM).then(2).otherwise(pl.coalesce(BENEFIT_RANK, RISK))
 # In the order in which they fill: who qualifies, and what ranks them.
 QUEUES = {
     Queue.INVESTIGATE.value: (IS_UNUSUAL, DEVIATION),

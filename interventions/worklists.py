@@ -100,10 +100,11 @@ class Entry:
         return bool(self.last_call and self.last_call.call_back_at)
 
     def _priority(self, visit: ListedVisit) -> tuple[bool, float]:
-        if not (score := visit.score):
+        if not (decision := visit.decision):
             return True, 0
         by_deviation = self.queue == Queue.INVESTIGATE
-        return bool(visit.addition), score.deviation if by_deviation else score.risk
+        rank = decision.score.deviation if by_deviation else decision.outreach_rank
+        return bool(visit.addition), rank
 
 
 def entries_of(run: Run, among: QuerySet[WorkItem] | None = None) -> list[Entry]:

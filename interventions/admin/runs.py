@@ -77,7 +77,7 @@ def _link(model: str, **query: Any) -> str:
 @admin.register(Decision)
 class DecisionAdmin(ReadOnly, Uncounted, SystemWideAdmin):
     list_display = ["visit_id", "when", "night", "risk", "queue", "reason"]
-    fields = ["visit_id", "when", "night", "queue", "reason", "risk", "usual", "because"]
+    fields = ["visit_id", "when", "night", "queue", "reason", "risk", "usual", "because", "rank"]
     when_empty = _("Each night records what it did with every visit, and why.")
     list_filter = ["queue", "reason", ("appointment__clinic", VisibleClinicFilter)]
     list_select_related = ["appointment__clinic", "run", "score"]
@@ -103,6 +103,21 @@ class DecisionAdmin(ReadOnly, Uncounted, SystemWideAdmin):
     @admin.display(description=_("what raised the risk"))
     def because(self, decision: Decision) -> str:
         return "\n".join(explain([decision.score])[decision.score_id].reasons) or "-"
+
+    @admin.display(description=_("ranked for outreach by"))
+    def rank(self, decision: Decision) -> str:
+        if not (model := decision.run.benefit_model):
+            return " ".join([str(_("Risk.")), decision.run.get_benefit_obstacle_display()]).strip()
+        if decision.benefit is None:
+            return _("Risk. %s could say nothing about this clinic at this risk.") % model
+        return _(
+            "%(model)s, which expected a call to lower the risk by %(points).1f points. "
+            "That ranked level with a risk of %(rank)s."
+        ) % {
+            "model": model,
+            "points": 100 * decision.benefit,
+            "rank": percent(decision.benefit_rank, 1),
+        }
 
     @admin.display(description=_("visit"))
     def when(self, decision: Decision) -> str:

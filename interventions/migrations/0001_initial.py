@@ -12,6 +12,7 @@ import interventions.models.pilots
 import interventions.models.settings
 import interventions.models.webhooks
 import interventions.scripts
+import risk.models.trained
 import scheduling.places
 
 
@@ -1386,6 +1387,43 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="BenefitModel",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "policy",
+                    models.CharField(
+                        choices=risk.models.trained.policy_choices,
+                        max_length=40,
+                        verbose_name="a miss is",
+                    ),
+                ),
+                ("look", models.PositiveSmallIntegerField(verbose_name="comparison")),
+                ("has_won", models.BooleanField(verbose_name="won")),
+                ("visits", models.PositiveIntegerField(verbose_name="visits")),
+                ("last_day", models.DateField(verbose_name="visits up to")),
+                ("had_risk_model", models.BooleanField()),
+                ("stored_study", models.TextField(editable=False)),
+                ("checksum", models.CharField(editable=False, max_length=64)),
+                ("fitted_at", models.DateTimeField(auto_now_add=True, verbose_name="fitted")),
+                ("fitted_by", models.CharField(max_length=200, verbose_name="fitted by")),
+                (
+                    "pilots",
+                    models.ManyToManyField(related_name="benefit_models", to="interventions.pilot"),
+                ),
+            ],
+            options={
+                "verbose_name": "benefit model",
+                "verbose_name_plural": "rank by benefit",
+                "default_permissions": ["view", "add", "change"],
+            },
+        ),
+        migrations.CreateModel(
             name="Reply",
             fields=[
                 (
@@ -1519,6 +1557,37 @@ class Migration(migrations.Migration):
                 ("error", models.CharField(blank=True, max_length=200, verbose_name="error")),
                 ("published_at", models.DateTimeField(null=True, verbose_name="published")),
                 ("moment", models.DateTimeField(null=True, verbose_name="scored as of")),
+                (
+                    "benefit_obstacle",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("damaged", "The stored benefit model is damaged."),
+                            ("lost", "Ranking by benefit did not beat ranking by risk."),
+                            (
+                                "overturned",
+                                "A later comparison, on more data, did not confirm the win.",
+                            ),
+                            (
+                                "other_policy",
+                                "What counts as a miss has changed since the comparison.",
+                            ),
+                            (
+                                "other_risks",
+                                "Risk is no longer worked out as it was in the comparison.",
+                            ),
+                            (
+                                "untried",
+                                "Too few of the randomised visits were at this team's clinics.",
+                            ),
+                            (
+                                "worse_here",
+                                "Among this team's own patients, it did worse than risk.",
+                            ),
+                        ],
+                        max_length=20,
+                    ),
+                ),
                 ("list_day", models.DateField(null=True, verbose_name="list for")),
                 ("first_day", models.DateField(null=True, verbose_name="visits from")),
                 ("last_day", models.DateField(null=True, verbose_name="visits to")),
@@ -1529,6 +1598,15 @@ class Migration(migrations.Migration):
                 ("scored", models.PositiveIntegerField(default=0, verbose_name="scored")),
                 ("outreach", models.PositiveIntegerField(default=0, verbose_name="outreach")),
                 ("investigate", models.PositiveIntegerField(default=0, verbose_name="investigate")),
+                (
+                    "benefit_model",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="interventions.benefitmodel",
+                    ),
+                ),
                 (
                     "model",
                     models.ForeignKey(
@@ -1785,21 +1863,21 @@ class Migration(migrations.Migration):
                         verbose_name="time zone",
                     ),
                 ),
+                (
+                    "benefit_model",
+                    models.ForeignKey(
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="teams",
+                        to="interventions.benefitmodel",
+                    ),
+                ),
             ],
             options={
                 "verbose_name": "team",
                 "ordering": ["name"],
                 "abstract": False,
-                "constraints": [
-                    models.CheckConstraint(
-                        condition=models.Q(
-                            ("earliest_days__range", (1, models.F("latest_days"))),
-                            ("latest_days__lte", 20),
-                        ),
-                        name="team_looks_a_sensible_way_ahead",
-                        violation_error_message="The nearest visits can't be beyond the furthest.",
-                    )
-                ],
             },
         ),
         migrations.AddField(
@@ -2374,6 +2452,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "benefit",
+                    models.FloatField(null=True, verbose_name="expected benefit of a call"),
+                ),
+                ("benefit_rank", models.FloatField(null=True)),
+                (
                     "appointment",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
@@ -2599,6 +2682,12 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="benefitmodel",
+            constraint=models.UniqueConstraint(
+                fields=("policy", "look"), name="each_look_is_taken_once"
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="reply",
             constraint=models.UniqueConstraint(
                 fields=("provider_id", "message"), name="reply_is_taken_once"
@@ -2624,6 +2713,16 @@ class Migration(migrations.Migration):
             model_name="tally",
             constraint=models.UniqueConstraint(
                 fields=("clinic", "month"), name="month_is_tallied_once"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="team",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("earliest_days__range", (1, models.F("latest_days"))), ("latest_days__lte", 20)
+                ),
+                name="team_looks_a_sensible_way_ahead",
+                violation_error_message="The nearest visits can't be beyond the furthest.",
             ),
         ),
         migrations.AddConstraint(

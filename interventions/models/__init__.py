@@ -1,3 +1,4 @@
+from interventions.models.benefit import BenefitModel
 from interventions.models.calls import Answer, Barrier, Intervention
 from interventions.models.channels import Channel, Silence
 from interventions.models.defaults import Defaults
@@ -28,6 +29,7 @@ from interventions.models.webhooks import WebhookAttempt, WebhookDelivery, Webho
 __all__ = [
     "Answer",
     "Barrier",
+    "BenefitModel",
     "Channel",
     "ClinicRules",
     "CutOffEstimate",

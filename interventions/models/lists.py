@@ -6,6 +6,7 @@ from django.db.models import Count, Exists, OuterRef, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from interventions.models.benefit import BenefitModel, Obstacle
 from interventions.models.teams import Team
 from interventions.queues import CALL_QUEUES, Queue, Reason
 from risk.models import RiskModel, Score
@@ -33,6 +34,9 @@ class Run(models.Model):
     published_at = models.DateTimeField(_("published"), null=True)
     moment = models.DateTimeField(_("scored as of"), null=True)
     model = models.ForeignKey(RiskModel, models.PROTECT, null=True, related_name="+")
+    # What ranked outreach, if not risk. Or else what kept the team from the one it had chosen.
+    benefit_model = models.ForeignKey(BenefitModel, models.PROTECT, null=True, related_name="+")
+    benefit_obstacle = models.CharField(max_length=20, choices=Obstacle, blank=True)
     # On a closed day, the list is for the next working day.
     list_day = models.DateField(_("list for"), null=True)
     first_day = models.DateField(_("visits from"), null=True)
@@ -161,6 +165,10 @@ class Decision(models.Model):
     reason = models.CharField(_("why"), max_length=20, choices=Reason)
     # In the standard queue, only a visit that lost its place during the day has one.
     item = models.ForeignKey(WorkItem, models.CASCADE, null=True, related_name="decisions")
+    # How far a call should lower the risk, and the risk that the visit therefore ranks as.
+    # Null where it was ranked by its own risk.
+    benefit = models.FloatField(_("expected benefit of a call"), null=True)
+    benefit_rank = models.FloatField(null=True)
 
     objects = DecisionQuerySet.as_manager()
 
@@ -176,3 +184,7 @@ class Decision(models.Model):
 
     def __str__(self) -> str:
         return _("Decision %s") % self.pk
+
+    @property
+    def outreach_rank(self) -> float:
+        return self.score.risk if self.benefit_rank is None else self.benefit_rank

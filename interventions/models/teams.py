@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from interventions.models.benefit import BenefitModel
 from interventions.models.settings import CallingSettings, TeamSettings
 from interventions.scripts import CALL_SCRIPT, VOICEMAIL_SCRIPT, giveaways, refuse_giveaways
 from scheduling.clock import local_date
@@ -34,6 +35,10 @@ class Team(TeamSettings):
     name = models.CharField(_("name"), max_length=200)
     timezone = models.CharField(
         _("time zone"), max_length=64, choices=zone_choices, default=default_zone
+    )
+    # Null while outreach is ranked by risk.
+    benefit_model = models.ForeignKey(
+        BenefitModel, models.PROTECT, null=True, editable=False, related_name="teams"
     )
 
     objects = TeamQuerySet.as_manager()

@@ -17,16 +17,16 @@ class Axis:
 
     @classmethod
     def covering(cls, values: Sequence[float], smallest_step: float = 0) -> "Axis":
-        """From zero to a round number, in at most six steps."""
-        high = max(max(values, default=0), 0.01)
-        unit = 10 ** math.floor(math.log10(high / 6))
-        step = max(smallest_step, next(n * unit for n in (1, 2, 5, 10) if n * unit * 6 >= high))
-        return cls(0, math.ceil(high / step) * step, step)
+        """Between round numbers, taking in zero, in about six steps."""
+        low, high = min([0, *values]), max([0.01, *values])
+        span = high - low
+        unit = 10 ** math.floor(math.log10(span / 6))
+        step = max(smallest_step, next(n * unit for n in (1, 2, 5, 10) if n * unit * 6 >= span))
+        return cls(math.floor(low / step) * step, math.ceil(high / step) * step, step)
 
     def ticks(self) -> list[float]:
-        return [
-            self.low + n * self.step for n in range(round((self.high - self.low) / self.step) + 1)
-        ]
+        first, last = round(self.low / self.step), round(self.high / self.step)
+        return [n * self.step for n in range(first, last + 1)]
 
     def place(self, value: float, start: int, end: int) -> str:
         return f"{start + (value - self.low) / (self.high - self.low) * (end - start):.1f}"

@@ -3,7 +3,7 @@
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel
 
 from risk.regression import Vector
 
@@ -17,14 +17,8 @@ class Scale(BaseModel, frozen=True, allow_inf_nan=False):
     Visits inside that range of risk so change places with each other, and never with one outside.
     """
 
-    benefits: list[float] = Field(min_length=1)
-    risks: list[float] = Field(min_length=1)
-
-    @model_validator(mode="after")
-    def _pairs_up(self) -> Self:
-        if len(self.benefits) != len(self.risks):
-            raise ValueError("each benefit needs a risk")
-        return self
+    benefits: list[float]
+    risks: list[float]
 
     @classmethod
     def of(cls, risk: Vector, benefit: Vector) -> Self:
