@@ -2421,7 +2421,7 @@ class Migration(migrations.Migration):
                             ("same_call", "The patient is being called already"),
                             ("low_risk", "Risk is below the threshold"),
                             ("over_capacity", "The list was full"),
-                            ("displaced", "A patient at higher risk took the place"),
+                            ("displaced", "A patient who ranked higher took the place"),
                             ("shadow", "The team is in shadow mode"),
                             ("control", "A pilot gives this patient the usual reminder alone"),
                             ("deceased", "The patient has died"),
