@@ -27,6 +27,10 @@ View = Callable[..., HttpResponse]
 LONGEST_ID = 100
 
 
+def _is_id(text: str) -> bool:
+    return 0 < len(text) <= LONGEST_ID and text.isprintable()
+
+
 def from_twilio(view: View) -> View:
     @csrf_exempt
     @require_POST
@@ -37,8 +41,8 @@ def from_twilio(view: View) -> View:
         token, signature = settings.TWILIO_AUTH_TOKEN, request.headers.get("X-Twilio-Signature", "")
         if not (token and RequestValidator(token).validate(url, request.POST, signature)):
             return HttpResponseForbidden("The signature does not match PUBLIC_URL and the token.")
-        if not 0 < len(request.POST.get("MessageSid", "")) <= LONGEST_ID:
-            return HttpResponseBadRequest("MessageSid is missing or too long.")
+        if not _is_id(request.POST.get("MessageSid", "")):
+            return HttpResponseBadRequest("MessageSid is missing, too long or not text.")
         return view(request, **arguments)
 
     return checked
@@ -60,8 +64,8 @@ def reply(request: HttpRequest) -> HttpResponse:
     sid, number, text, opt_out_type = (
         request.POST.get(name, "") for name in ("MessageSid", "From", "Body", "OptOutType")
     )
-    if not 0 < len(number) <= LONGEST_ID:
-        return HttpResponseBadRequest("From is missing or too long.")
+    if not _is_id(number):
+        return HttpResponseBadRequest("From is missing, too long or not text.")
     take_reply(sid, number, text, opt_out_type)
     return HttpResponse(str(MessagingResponse()), content_type="text/xml")
 

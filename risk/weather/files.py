@@ -7,6 +7,7 @@ import polars as pl
 from django.utils import timezone
 
 from risk.features.weather import MEASURES
+from risk.weather.storing import RANGES
 from scheduling import bulk
 from scheduling.clock import Clocks
 from scheduling.imports.layout import Shape
@@ -20,12 +21,14 @@ from scheduling.models import Clinic
 
 DATES = ["date", "forecast_on"]
 SHAPE = Shape([*DATES, "clinic", *MEASURES], required=["date"])
-RANGES = dict(zip(MEASURES, [(-70, 60), (0, 2000), (0, 450)], strict=True))
+OFFSET = r"(:[0-9.]+)\s*(?:Z|[+-][0-9]{2}:?[0-9]{2})$"
 
 
-def read_forecasts(path: Path, days_ahead: int | None, order: DateOrder | None) -> pl.DataFrame:
+def read_forecasts(
+    file: Path | bytes, days_ahead: int | None, order: DateOrder | None
+) -> pl.DataFrame:
     """A row with no clinic is for every clinic. Any unreadable row refuses the file."""
-    text = read_table(path, Profile(), SHAPE).rows
+    text = read_table(file, Profile(), SHAPE).rows
     if not set(MEASURES) & set(text.columns):
         raise Refused(f"The file needs at least one of these columns: {', '.join(MEASURES)}.")
     text = text.with_columns(
@@ -55,7 +58,9 @@ def read_forecasts(path: Path, days_ahead: int | None, order: DateOrder | None) 
 
 
 def _typed(text: pl.DataFrame, order: DateOrder) -> pl.DataFrame:
-    values = {name: parse_times(text[name], order)["clock"].dt.date() for name in DATES}
+    # The day is the one written, which in UTC could be another.
+    local = text.select(pl.col(DATES).str.replace(OFFSET, "$1"))
+    values = {name: parse_times(local[name], order)["clock"].dt.date() for name in DATES}
     for name, bounds in RANGES.items():
         number = text[name].str.replace_many([",", "\N{MINUS SIGN}"], [".", "-"])
         number = number.cast(pl.Float64, strict=False)
@@ -74,7 +79,9 @@ def _at_clinics(rows: pl.DataFrame) -> pl.DataFrame:
     clinics = clinics.with_columns(key=pl.col("name").str.to_lowercase())
     rows = rows.with_columns(key=pl.col("clinic").str.to_lowercase())
     unknown = ~pl.col("key").is_in(clinics["key"].implode())
-    _refuse_if(rows, unknown, pl.format("There is no clinic named “{}”.", "clinic"))
+    _refuse_if(
+        rows, unknown, pl.format("There is no clinic named “{}”.", pl.col("clinic").str.head(40))
+    )
     everywhere = rows.filter(pl.col("key").is_null()).join(clinics.drop("key"), how="cross")
     return pl.concat([rows.join(clinics, "key"), everywhere], how="diagonal").sort("line")
 

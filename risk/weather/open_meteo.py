@@ -14,8 +14,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from risk.models import Weather
-from risk.weather.storing import store_forecasts
-from scheduling.clock import Clocks
+from risk.weather.storing import RANGES, store_forecasts
+from scheduling.clock import ALWAYS, FOREVER, Clocks
 from scheduling.models import Clinic
 
 logger = logging.getLogger(__name__)
@@ -84,7 +84,14 @@ def _fetch(
         return [_by_day(hours, suffix).with_columns(clinic_id=clinic.pk) for suffix in suffixes]
     except (OSError, HTTPException) as error:
         raise WeatherUnavailable(f"Open-Meteo could not be reached ({error}).") from None
-    except (ValueError, KeyError, TypeError, pl.exceptions.PolarsError):
+    except (
+        ValueError,
+        KeyError,
+        TypeError,
+        OverflowError,
+        RecursionError,
+        pl.exceptions.PolarsError,
+    ):
         raise WeatherUnavailable("Open-Meteo's reply was not a forecast.") from None
 
 
@@ -95,4 +102,8 @@ def _by_day(hours: pl.DataFrame, suffix: str) -> pl.DataFrame:
         for measure, (name, of_day) in VARIABLES.items()
     }
     days = hours.group_by(day=pl.col("time").str.head(10).str.to_date("%Y-%m-%d")).agg(**measures)
-    return days.filter(pl.any_horizontal(pl.col(*VARIABLES).is_not_null()))
+    days = days.with_columns(
+        pl.when(pl.col(name).is_between(*bounds)).then(name) for name, bounds in RANGES.items()
+    )
+    is_real = pl.col("day").is_between(ALWAYS.date(), FOREVER.date())
+    return days.filter(is_real, pl.any_horizontal(pl.col(*VARIABLES).is_not_null()))

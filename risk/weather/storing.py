@@ -4,6 +4,8 @@ from risk.features.weather import MEASURES
 from risk.models import Weather
 
 KEY = ["clinic_id", "day", "known_from"]
+# Anything beyond these is a fault, or a code for "not known".
+RANGES = dict(zip(MEASURES, [(-70, 60), (0, 2000), (0, 450)], strict=True))
 
 
 def store_forecasts(forecasts: pl.DataFrame) -> int:

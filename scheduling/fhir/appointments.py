@@ -22,6 +22,7 @@ from scheduling.messages.meanings import (
     first_believable,
     minutes_between,
 )
+from scheduling.quoting import excerpt
 from scheduling.statuses import CALLED_OFF, given_its_reason, status_key, status_of
 
 # `proposed` and `pending` are left for the source's map: some systems use them for real bookings.
@@ -90,7 +91,8 @@ def read_encounter(entry: Entry, references: References) -> Iterator[Record]:
     if not (ids := [visit.id for visit in visits if visit.id]):
         yield Record.skipped("The Encounter names no Appointment, so it tells us of no booking.")
     elif (status := text(encounter, "status")) not in ENCOUNTERS_ATTENDED:
-        yield Record.skipped(f"An Encounter that is {status} does not show that the patient came.")
+        state = excerpt(status or "without a status")
+        yield Record.skipped(f"An Encounter that is {state} does not show that the patient came.")
     else:
         began = whole_date(encounter, "period|actualPeriod.start") or ""
         # Its update time is another resource's, so it can't be ordered against the Appointment's.

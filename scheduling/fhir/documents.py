@@ -3,11 +3,11 @@
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
-from scheduling.fhir.elements import Json, each, objects, text
+from scheduling.fhir.elements import Json, objects, text
 from scheduling.ingest import Refused
 from scheduling.messages.texts import parse_json
 
@@ -61,11 +61,13 @@ def entries_of(document: Any, place: str = "", target: str = "") -> Iterator[Ent
 
 def _unbundled(outer: Entry, depth: int) -> Iterator[Entry]:
     if outer.type != "Bundle":
-        yield outer
+        is_untyped = outer.resource and not outer.type
+        yield replace(outer, problem="It has no resourceType.") if is_untyped else outer
         return
     if not depth:
         raise Refused(f"Bundles are nested more than {DEEPEST_BUNDLE} deep.")
-    numbered = enumerate(one for one in each(outer.resource, "entry") if isinstance(one, dict))
+    entries = outer.resource.get("entry") or []
+    numbered = enumerate(entries if isinstance(entries, list) else [entries])
     # A history is newest first, and later rows win where there is no update time.
     is_history = text(outer.resource, "type") == "history"
     for position, entry in reversed(list(numbered)) if is_history else numbered:
@@ -75,10 +77,17 @@ def _unbundled(outer: Entry, depth: int) -> Iterator[Entry]:
             full_url=text(entry, "fullUrl"),
             target=text(entry, "request.url") or "",
             is_deletion=text(entry, "request.method") == "DELETE",
+            problem=_fault_in(entry),
             position=position if depth == DEEPEST_BUNDLE else outer.position,
             bundle_type=outer.bundle_type or text(outer.resource, "type"),
         )
         yield from _unbundled(inner, depth - 1)
+
+
+def _fault_in(entry: Any) -> str | None:
+    if isinstance(entry, dict) and (objects(entry, "resource") or not entry.get("resource")):
+        return None
+    return "The entry, or its resource, is not a JSON object."
 
 
 def _within(place: str, position: int) -> str:

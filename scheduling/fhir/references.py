@@ -11,7 +11,7 @@ from scheduling.fhir.elements import Json, objects, text, texts
 # Never within a search, where an identifier's system can look like one.
 BY_ID = re.compile(r"^(?:[^?]*?/)??([A-Za-z]+)/([^/?#]+)(?:/_history/[^/]+)?/?$")
 BARE_ID = re.compile(r"[\w.-]+")
-BY_IDENTIFIER = re.compile(r"(?:^|/)([A-Z][A-Za-z]+)\?identifier=([^&]+)$")
+BY_IDENTIFIER = re.compile(r"^(?:[^?]*/)?([A-Z][A-Za-z]+)\?identifier=([^&]+)$")
 NHS_NUMBER = "https://fhir.nhs.uk/Id/nhs-number"
 UUID = "urn:uuid:"
 

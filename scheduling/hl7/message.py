@@ -44,6 +44,7 @@ class Message:
     # Field, component, repeat, escape and subcomponent, as MSH gives them.
     marks: str
     segments: tuple[Any, ...]
+    charset: str | None
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -54,7 +55,7 @@ class Message:
         if header := re.match(r"MSH([^\w\s])([^\w\s]{2,5}?)\1", text):
             marks = header[1] + header[2][:4] + "^~\\&"[len(header[2]) :]
             with suppress(hl7.ParseException, AssertionError, IndexError, ValueError):
-                return cls(text, marks, tuple(hl7.parse(text)))
+                return cls(text, marks, tuple(hl7.parse(text)), _charset(text.encode()))
         raise Refused("This is not an HL7 v2 message: it does not start with an MSH segment.")
 
     def __getitem__(self, position: str) -> str:
@@ -79,7 +80,7 @@ class Message:
         name, number, _, _ = _parts(position)
         typed, unwanted = PASSED_OVER.get(field := f"{name}-{number}", (1, set()))
         every = (
-            Repeat(repeat, self.marks)
+            Repeat(repeat, self.marks, self.charset)
             for segment in self.segments
             if _name(segment) == name and int(number) < len(segment)
             for repeat in segment[int(number)]
@@ -131,13 +132,14 @@ class Message:
 class Repeat:
     parts: Any
     marks: str
+    charset: str | None
 
     def __call__(self, component: int, subcomponent: int = 1) -> str:
         part = self.parts
         for number in (component, subcomponent):
             parts = [part] if isinstance(part, str) else part
             part = parts[number - 1] if number <= len(parts) else ""
-        return _unescaped(str(part), self.marks).strip()
+        return _unescaped(str(part), self.marks, self.charset).strip()
 
 
 def split_messages(content: bytes) -> Iterator[str]:
@@ -181,16 +183,18 @@ def _name(segment: Any) -> str:
     return str(segment[0])
 
 
-def _unescaped(text: str, marks: str) -> str:
+def _unescaped(text: str, marks: str, charset: str | None) -> str:
     # Not the library's own, which logs the patient's data when a sequence is unknown.
     if (escape := marks[3]) not in text:
         return text
     plain = dict(zip("FSRET", marks, strict=True))
 
     def meaning(found: re.Match[str]) -> str:
-        if found[2]:
-            return as_text(bytes.fromhex(found[2]))
-        return plain.get(found[1], " " if found[1].startswith(".") else "")
+        if not found[2]:
+            return plain.get(found[1], " " if found[1].startswith(".") else "")
+        with suppress(Refused):
+            return as_text(bytes.fromhex(found[2]), charset)
+        return found[0]  # As with any sequence that means nothing.
 
     sequence = r"([FSRETHN]|X((?:[0-9A-Fa-f]{2})+)|\.[a-z]{2}\d*)"
     return re.sub(re.escape(escape) + sequence + re.escape(escape), meaning, text)

@@ -16,6 +16,7 @@ from scheduling.ingest import Refused
 from scheduling.kinds import APPOINTMENTS
 from scheduling.messages.delivering import REJECTED, Record, Sender, deliver
 from scheduling.models import Appointment, ReceivedMessage, Source
+from scheduling.quoting import excerpt
 from scheduling.statuses import BOOKED, RESCHEDULED, status_of
 
 UPDATES, MERGES = ("A04", "A08", "A28", "A31"), ("A18", "A34", "A36", "A40", "A47")
@@ -96,12 +97,8 @@ def _take(
 
 
 def _records(message: Message, positions: dict, meanings: Mapping[str, str]) -> list[Record]:
-    try:
-        return list(_read(message, positions, meanings)) or [
-            Record.unusable("The message has no PID segment.")
-        ]
-    except Refused as refusal:
-        return [Record.unusable(str(refusal))]
+    records = list(_read(message, positions, meanings))
+    return records or [Record.unusable("The message has no PID segment.")]
 
 
 def _read(message: Message, positions: dict, meanings: Mapping[str, str]) -> Iterator[Record]:
@@ -115,7 +112,7 @@ def _read(message: Message, positions: dict, meanings: Mapping[str, str]) -> Ite
     elif kind == "ADT" and event in MERGES:
         yield from patients.read_merges(message, positions)
     else:
-        yield Record.skipped(f"{kind} {event[:3]}".strip() + " messages are not needed.")
+        yield Record.skipped(excerpt(f"{kind} {event[:3]}".strip()) + " messages are not needed.")
 
 
 def _book_the_unheard_of(records: list[Record], sender: Sender) -> None:
@@ -164,10 +161,8 @@ def _allow_for_clock_changes(records: list[Record], zone: ZoneInfo) -> None:
 
 
 def _comes_twice(written: str, zone: ZoneInfo) -> bool:
-    with suppress(ValueError):
-        first = datetime.fromisoformat(written)
-        return not first.tzinfo and zone.utcoffset(first) != zone.utcoffset(first.replace(fold=1))
-    return False
+    first = _instant(written, zone)
+    return bool(first and first.utcoffset() != first.replace(fold=1).utcoffset())
 
 
 def _was_applied(reception: Reception) -> bool:

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 import polars as pl
-from bs4 import UnicodeDammit
 
 from scheduling.imports import limits
+from scheduling.imports.contents import decode, marked_encoding
 from scheduling.imports.sheets import (
     BETWEEN_CELLS,
     BLOCK_ROWS,
@@ -21,26 +21,20 @@ from scheduling.imports.sheets import (
 from scheduling.ingest import Refused
 
 LONGEST_LINE = 2**20
-ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "cp1252")
 SEPARATORS = ",;\t|"
 
 
 def read_csv(content: bytes, encoding: str | None, resemblance: Resemblance) -> Sheet:
     breaks = max(content.count(b"\n"), content.count(b"\r"))
     limits.check_count(breaks, limits.MOST_ROWS, "rows")
-    file = io.TextIOWrapper(io.BytesIO(content), encoding or _encoding(content), newline="")
+    if not encoding or marked_encoding(content):
+        encoding = decode(content)[1]
+    file = io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
     lines = _text_lines(file)
     top = list(islice(lines, TITLE_LINES))
     skipped, separator = _find_header(top, resemblance)
     records = _records(chain(top[skipped:], lines), separator, skipped)
     return Sheet(as_headers(next(records)[1].split(BETWEEN_CELLS)), _blocks(records))
-
-
-def _encoding(content: bytes) -> str:
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
-    if decoded.original_encoding in ENCODINGS and not decoded.contains_replacement_characters:
-        return decoded.original_encoding
-    raise Refused("The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
 
 
 def _text_lines(file: io.TextIOWrapper) -> Iterator[str]:
@@ -53,6 +47,7 @@ def _text_lines(file: io.TextIOWrapper) -> Iterator[str]:
                     f"Line {number} holds a NUL character, so this is not a CSV file, or is UTF-16 "
                     "with no byte-order mark. Save it as CSV UTF-8."
                 )
+            line.encode()  # UTF-7, for one, can spell half a character.
             yield line.lstrip("\ufeff")
     except UnicodeError:
         raise Refused(f"The file is not in {file.encoding}, as the profile says it is.") from None

@@ -10,6 +10,7 @@ from scheduling.imports.tables import Table, read_table
 from scheduling.ingest import Delivery, Receipt, ingest
 from scheduling.kinds import KINDS
 from scheduling.models import Batch
+from scheduling.quoting import excerpt
 
 
 def import_file(
@@ -35,7 +36,7 @@ def import_file(
         Batch.Channel.FILE,
         by,
         profile.reading(),
-        file_name=file_name or (file.name if isinstance(file, Path) else ""),
+        file_name=file_name or (excerpt(file.name, 255) if isinstance(file, Path) else ""),
         is_history=is_history,
         extracted_at=extracted_at,
         kind=KINDS[profile.kind],

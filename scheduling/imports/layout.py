@@ -20,6 +20,7 @@ from scheduling.imports.profiles import Profile, columns_of
 from scheduling.ingest import Refused
 from scheduling.ingest.values import TYPES
 from scheduling.kinds import KINDS
+from scheduling.quoting import excerpt
 from scheduling.status_maps import STATUS_MAPS
 
 # To leave one of these unread for being ambiguous would file visits under the wrong heading.
@@ -140,10 +141,10 @@ def match_headers(headers: list[str], profile: Profile, shape: Shape) -> Layout:
     needed = [header for each in found.values() for header in each]
     absent = [name for name in shape.required if name not in found]
     if absent := absent + [header for header in needed if header_key(header) not in keys]:
-        shown = ", ".join(header[:40] for header in headers[:20])
+        missing, shown = " or ".join(map(excerpt, absent)), ", ".join(map(excerpt, headers[:20]))
         hints = {name: each for name, each in suggested.items() if name in absent}
         raise Refused(
-            f"The file has no column named {' or '.join(absent)}. Its columns are: {shown}. "
+            f"The file has no column named {missing}. Its columns are: {shown}. "
             + (f"Perhaps {in_words(hints)}. " if hints else "")
             + "Rename them, or map them with an import profile."
         )

@@ -15,6 +15,9 @@ from scheduling.ingest import Refused
 DAMAGED = "The Parquet file is damaged or cut short."
 # The footer's field numbers, from parquet.thrift.
 ROW_GROUPS, UNPACKED_BYTES = 4, 2
+IN_A_DAY = {"day": 1, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
+# From 1970 to beyond the year 9999.
+MOST_DAYS = 3_000_000
 
 
 class Footer(TCompactProtocol):
@@ -53,11 +56,12 @@ def _blocks(text: pl.LazyFrame, rows: int) -> Iterator[pl.DataFrame]:
 def _as_text(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
     if dtype.is_nested():
         return pl.lit(None, pl.String)
-    if isinstance(dtype, pl.Datetime):
-        return value.dt.to_string("%Y-%m-%dT%H:%M:%S%.f" + "%:z" * bool(dtype.time_zone))
-    if isinstance(dtype, pl.Duration):
-        # How MySQL's time of day arrives.
-        return (pl.datetime(2000, 1, 1) + value).dt.to_string("%H:%M:%S")
+    if isinstance(dtype, pl.Date | pl.Datetime | pl.Duration):
+        # A database's "infinity" is a day that Polars can hold, but panics at writing.
+        days = value.to_physical() / IN_A_DAY[getattr(dtype, "time_unit", "day")]
+        is_real = days.abs() < MOST_DAYS
+        written = _time_as_text(pl.when(is_real).then(value), dtype)
+        return pl.when(~is_real).then(pl.lit("out of range")).otherwise(written)
     if isinstance(dtype, pl.Binary):
         return value.cast(pl.String, strict=False)
     text = value.cast(pl.String)
@@ -71,6 +75,15 @@ def _as_text(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
         text = pl.when(exact).then(text).otherwise(rounded)
     # A column of whole numbers turns into floats as soon as one is missing.
     return text.str.replace(r"\.0+$", "") if dtype.is_numeric() else text
+
+
+def _time_as_text(value: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    if isinstance(dtype, pl.Datetime):
+        return value.dt.to_string("%Y-%m-%dT%H:%M:%S%.f" + "%:z" * bool(dtype.time_zone))
+    if isinstance(dtype, pl.Duration):
+        # How MySQL's time of day arrives.
+        return (pl.datetime(2000, 1, 1) + value).dt.to_string("%H:%M:%S")
+    return value.cast(pl.String)
 
 
 def _unpacked_size(content: bytes) -> int:

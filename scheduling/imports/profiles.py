@@ -1,7 +1,9 @@
 """An import profile: how one system's export maps to the standard columns."""
 
 import codecs
+import os
 import tomllib
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -18,9 +20,11 @@ from scheduling.ingest.delivery import ClockChange, DateOrder
 from scheduling.kinds import APPOINTMENTS, KINDS, Kind
 from scheduling.models import ImportProfile
 from scheduling.places import check_zone, country_choices
+from scheduling.quoting import excerpt
 from scheduling.status_maps import STATUS_MAPS
 from scheduling.statuses import MEANINGS
 
+FAULTS_SHOWN = 5
 BUILT_IN = Path(__file__).parent / "builtin"
 TIMES = [name for kind in KINDS.values() for name in kind.times]
 # Only files have these. Each is folded into the column that it is listed under.
@@ -62,6 +66,13 @@ def _in_order(days: tuple[int, int]) -> tuple[int, int]:
     return days
 
 
+def _storable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("it holds a NUL character")
+    return text
+
+
+Text = Annotated[str, AfterValidator(_storable)]
 DaysAhead = Annotated[int, Field(ge=0, le=3660)]
 ColumnName = Annotated[str, _one_of(NAMES, "a standard column")]
 Meaning = Annotated[str, _one_of(list(MEANINGS), f"one of {', '.join(MEANINGS)}")]
@@ -78,7 +89,7 @@ class Profile(BaseModel):
     timezone: Annotated[str, AfterValidator(check_zone)] | None = None
     country: Country | None = None
     encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
-    sheet: str | None = None
+    sheet: Text | None = None
     date_order: DateOrder | None = None
     clock_change: ClockChange | None = None
     ignore_offsets: bool = False
@@ -87,13 +98,13 @@ class Profile(BaseModel):
     # The file has every booking from the first to the last of these days after its extraction.
     complete_days: Annotated[tuple[DaysAhead, DaysAhead], AfterValidator(_in_order)] | None = None
     # Headers to leave unread, though they are standard or a synonym.
-    ignored: list[str] = []
+    ignored: list[Text] = []
     # Several headers are joined with a space. For a time, two are its date and its time of day.
-    columns: dict[ColumnName, str | Annotated[list[str], Field(min_length=1)]] = {}
-    extras: dict[ExtraName, str] = {}
-    statuses: dict[str, Meaning] = {}
-    missing: dict[ColumnName | ExtraName, list[str]] = {}
-    values: dict[ColumnName | ExtraName, dict[str, str]] = {}
+    columns: dict[ColumnName, Text | Annotated[list[Text], Field(min_length=1)]] = {}
+    extras: dict[ExtraName, Text] = {}
+    statuses: dict[Text, Meaning] = {}
+    missing: dict[ColumnName | ExtraName, list[Text]] = {}
+    values: dict[ColumnName | ExtraName, dict[Text, Text]] = {}
 
     def changed(self, **settings: Any) -> Self:
         return self.model_validate(self.model_dump(exclude_unset=True) | settings)
@@ -135,9 +146,9 @@ def load_profile(name_or_path: str) -> Profile:
     if stored := ImportProfile.objects.filter(name=name_or_path).first():
         return parse_profile(stored.text, stored.name)
     path = built_in_profiles().get(name_or_path, Path(name_or_path))
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises if the name is too long.
         raise Refused(
-            f"There is no profile “{name_or_path}”. "
+            f"There is no profile “{excerpt(name_or_path, 200)}”. "
             f"Give the path of a TOML file, or one of: {', '.join(profile_names())}."
         )
     try:
@@ -151,9 +162,11 @@ def parse_profile(text: str, name: str) -> Profile:
         return Profile.model_validate(tomllib.loads(text))
     except ValidationError as error:
         faults = (f"{'.'.join(map(str, e['loc'][:2]))}: {e['msg']}" for e in error.errors())
-        raise Refused(f"The profile {name} is not valid. {'; '.join(faults)}.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise Refused(f"The profile {name} is not readable as TOML: {error}") from None
+        shown = "; ".join(excerpt(fault, 350) for fault in islice(faults, FAULTS_SHOWN))
+        raise Refused(f"The profile {name} is not valid. {shown}.") from None
+    except (ValueError, RecursionError) as error:
+        why = excerpt(str(error), 350)
+        raise Refused(f"The profile {name} is not readable as TOML: {why}") from None
 
 
 def check_profile_name(name: str) -> None:

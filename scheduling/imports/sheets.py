@@ -24,7 +24,7 @@ class Sheet:
 
 
 def as_headers(cells: Sequence[str]) -> list[str]:
-    headers = [cell.strip() for cell in cells]
+    headers = [cell.replace(BETWEEN_CELLS, "").strip() for cell in cells]
     while headers and not headers[-1]:
         headers.pop()
     limits.check_count(len(headers), limits.MOST_COLUMNS, "columns")

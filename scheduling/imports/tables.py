@@ -17,6 +17,7 @@ from scheduling.imports.profiles import Profile
 from scheduling.imports.sheets import BETWEEN_CELLS, Sheet
 from scheduling.imports.workbooks import read_workbook
 from scheduling.ingest import Refused
+from scheduling.quoting import excerpt
 
 # What SQL tools and reports put around the rows: a rule, a count, totals.
 DECORATION = (
@@ -73,7 +74,9 @@ def fitting_sheets(sheets: list[Sheet], profile: Profile, shape: Shape) -> list[
         if named := [sheet for sheet in sheets if sheet.name.strip().casefold() == wanted]:
             return named[:1]
         names = ", ".join(sheet.name for sheet in sheets)
-        raise Refused(f"The workbook has no sheet named {profile.sheet}. Its sheets are: {names}.")
+        raise Refused(
+            f"The workbook has no sheet named {excerpt(profile.sheet)}. Its sheets are: {names}."
+        )
     fitting = []
     for sheet in sheets:
         with suppress(Refused):

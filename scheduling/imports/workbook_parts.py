@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 import zlib
+from lzma import LZMAError
 from string import ascii_uppercase
 
 import polars as pl
@@ -18,9 +19,8 @@ VALUE = rf"{TAG}(?:v|is)[\s>]"
 FILLED_CELL = rf"{TAG}c\s[^>]*[^/]>"
 SHARED_STRING = rf"""\st{QUOTE}s["'][^>]*>\s*{TAG}v>\s*[0-9]+"""
 NUMBER_CELL = r'<c (r="\w+")(?: s="({styles})")(?: t="n")?><v>([0-9]+)</v>'
-LONG_NUMBER_CELL = (
-    rb'<c (r="\w+")(?: s="[0-9]+")?(?: t="n")?><v>([0-9]{16,}|[0-9.]+[Ee]\+[0-9]+)</v>'
-)
+LONG_NUMBER = rb"[0-9]{16,}|[0-9]+(?:\.[0-9]*)?[Ee]\+[0-9]+"
+LONG_NUMBER_CELL = rb'<c (r="\w+")(?: s="[0-9]+")?(?: t="n")?><v>(%b)</v>' % LONG_NUMBER
 
 
 def vetted(content: bytes) -> bytes:
@@ -46,6 +46,7 @@ def vetted(content: bytes) -> bytes:
 
 
 def _unzip(content: bytes) -> dict[str, bytes]:
+    unreadable = (zlib.error, LZMAError, EOFError, RuntimeError, ValueError, OSError)
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             parts = archive.infolist()
@@ -53,7 +54,7 @@ def _unzip(content: bytes) -> dict[str, bytes]:
             limits.check_size(sum(part.file_size for part in parts), limits.LARGEST_WORKBOOK_BYTES)
             # With a size, no more is unpacked than the archive admits to.
             return {part.filename: archive.open(part).read(part.file_size) for part in parts}
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError):
+    except (zipfile.BadZipFile, *unreadable):
         raise Refused(DAMAGED) from None
 
 

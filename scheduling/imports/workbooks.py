@@ -14,6 +14,7 @@ from scheduling.imports.sheets import (
 )
 from scheduling.imports.workbook_parts import DAMAGED, vetted
 from scheduling.ingest import Refused
+from scheduling.quoting import excerpt
 
 # Excel keeps a time as a fraction of a day, so 14:30 can come back as 14:29:59.994.
 NEARLY_A_SECOND = r"^[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9:]{8}\.(99|00)[0-9]*$"
@@ -42,7 +43,7 @@ def _as_sheet(name: str, grid: pl.DataFrame, resemblance: Resemblance) -> Sheet:
         as_records(_as_shown(grid.slice(offset, BLOCK_ROWS)), first_line=offset + 1)
         for offset in range(at + 1, len(grid), BLOCK_ROWS)
     )
-    return Sheet(as_headers(top[at]), blocks, name)
+    return Sheet(as_headers(top[at]), blocks, excerpt(name, 200))
 
 
 def _as_shown(cells: pl.DataFrame) -> pl.DataFrame:

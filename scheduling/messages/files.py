@@ -13,6 +13,7 @@ from scheduling.ingest import Refused
 from scheduling.messages.delivering import Record, Sender
 from scheduling.messages.texts import as_text
 from scheduling.models import Batch
+from scheduling.quoting import excerpt
 
 # All of it is held at once, and parsed JSON takes about eight times its size.
 LARGEST_IMPORT_BYTES = 256 * 2**20
@@ -37,7 +38,7 @@ def import_files(paths: Sequence[Path], sender: Sender) -> list[tuple[str, Recor
         raise Refused(f"No resource is one of: {', '.join(fhir.RESOURCES)}.")
 
     more = f" and {len(paths) - 1} more" if paths[1:] else ""
-    sender = replace(sender, file_name=paths[0].name[:200] + more)
+    sender = replace(sender, file_name=excerpt(paths[0].name, 200) + more)
     from_fhir = fhir.receive([e for _, e in entries], replace(sender, channel=Batch.Channel.FHIR))
     from_hl7 = hl7.receive([t for _, t in messages], replace(sender, channel=Batch.Channel.HL7))
     places = (place for place, _ in [*entries, *messages])

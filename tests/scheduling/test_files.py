@@ -91,7 +91,7 @@ def test_a_file_as_people_save_it_gives_the_same_result(load, name):
         (b"start,status\n01/02/2027,booked\n", "day or the month first"),
         (b"start,status\n2027-03-01,boo\0ked\n", "Line 2 holds a NUL"),
         (b"PK\x03\x04rest", "damaged or cut short"),
-        (b"\x81\x8d\x8f\x90" * 9, "Save it as CSV UTF-8"),
+        (b"\x81\x8d\x8f\x90" * 9, "Save it as (CSV )?UTF-8"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged or cut short"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
