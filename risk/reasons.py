@@ -45,9 +45,13 @@ def explain(scores: Sequence[Score]) -> dict[int, Explanation]:
     by_model: dict[int | None, list[Score]] = defaultdict(list)
     for score in scores:
         by_model[score.model_id].append(score)
-    models = RiskModel.objects.only("trained_at").in_bulk([pk for pk in by_model if pk])
-    explanations = {}
+    models = RiskModel.objects.only("trained_at", "status").in_bulk([pk for pk in by_model if pk])
+    explanations: dict[int, Explanation] = {}
     for pk, some in by_model.items():
+        if pk and not models[pk].is_readable:
+            lost = _("The reasons can't be shown, because the model that gave this risk is damaged")
+            explanations |= {score.pk: Explanation([lost], None) for score in some}
+            continue
         predictor = models[pk].predictor if pk else Predictor()
         topics = by_topic(predictor.contributions(stored_features(some)))
         for at, score in enumerate(some):

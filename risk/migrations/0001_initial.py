@@ -70,6 +70,7 @@ class Migration(migrations.Migration):
                             ("approved", "Passed its checks"),
                             ("refused", "Refused"),
                             ("withdrawn", "Rolled back"),
+                            ("damaged", "Damaged"),
                         ],
                         max_length=20,
                         verbose_name="status",
@@ -102,6 +103,7 @@ class Migration(migrations.Migration):
                 ("data_until", models.DateTimeField(verbose_name="knows what was known before")),
                 ("last_day", models.DateField(verbose_name="learned from visits up to")),
                 ("stored_predictor", models.TextField(editable=False)),
+                ("checksum", models.CharField(editable=False, max_length=64)),
                 ("evidence", models.JSONField(editable=False)),
                 ("trained_at", models.DateTimeField(auto_now_add=True, verbose_name="trained")),
                 ("withdrawn_at", models.DateTimeField(null=True, verbose_name="rolled back")),
@@ -109,6 +111,7 @@ class Migration(migrations.Migration):
                     "withdrawn_by",
                     models.CharField(blank=True, max_length=200, verbose_name="rolled back by"),
                 ),
+                ("damaged_at", models.DateTimeField(null=True, verbose_name="found damaged")),
             ],
             options={
                 "verbose_name": "model",
