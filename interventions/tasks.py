@@ -1,5 +1,7 @@
 """Tasks carry ids only, and are safe to run twice."""
 
+from typing import Any
+
 from celery import shared_task
 from django.utils import timezone
 
@@ -16,7 +18,8 @@ from interventions.webhooks.sending import send_due
 from scheduling.folders.collecting import collect_files
 from scheduling.held_rows import replay_what_is_left
 from scheduling.imports.uploads import delete_abandoned_uploads
-from scheduling.jobs import resend_waiting_jobs
+from scheduling.jobs import Background, resend_waiting_jobs
+from scheduling.models import Job
 
 MINUTE = 60
 
@@ -57,7 +60,15 @@ def retrain_if_due() -> None:
 @shared_task(soft_time_limit=9 * MINUTE, time_limit=10 * MINUTE, expires=5 * MINUTE)
 def monitor_if_due() -> None:
     if schedule.checkup_is_due(timezone.now()):
+        check_up.run_here(by="schedule")
+
+
+@Background
+def check_up(job: Job) -> dict[str, Any]:
+    """A job, so that two workers can't both make it and e-mail each alert twice."""
+    if schedule.checkup_is_due(timezone.now()):
         monitor()
+    return {}
 
 
 @shared_task(soft_time_limit=8 * MINUTE, time_limit=9 * MINUTE, expires=5 * MINUTE)

@@ -11,16 +11,21 @@ from uuid import UUID, uuid4
 
 from celery import shared_task
 from django.conf import settings
-from django.db import DatabaseError, IntegrityError, connection, transaction
+from django.db import IntegrityError, InterfaceError, OperationalError, connection, transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
-from scheduling.models.jobs import Job, JobQuerySet
+from scheduling.chores import Chore
+from scheduling.models.jobs import Job, Superseded
 
 logger = logging.getLogger(__name__)
 State = Job.State
 HEARTBEAT_SECONDS = 10
+# So that work which kills its worker can't do so for ever.
+MOST_ATTEMPTS = 3
+DATABASE_TROUBLE = (OperationalError, InterfaceError)
+resuming = Chore("scheduling.jobs.resend_waiting_jobs")
 
 
 class Busy(Exception):
@@ -36,6 +41,7 @@ class Background:
     """Decorates a function that takes its `Job` and some arguments, and returns a result.
 
     Both are kept as JSON, so they hold ids and counts, never patient data.
+    If it is interrupted it starts again from the top, so it must be safe to repeat.
     """
 
     work: Callable[..., dict[str, Any]]
@@ -50,13 +56,17 @@ class Background:
             transaction.on_commit(partial(_send, job.pk))
 
     def run_here(self, *, by: str, **arguments: Any) -> None:
-        """For a task that is already in the background, so that pages can follow it."""
+        """For a task that is already in the background, so that pages can follow it.
+
+        A job of this kind that is waiting is run instead. One that is running is left to it.
+        """
         with suppress(Busy):
-            if job := self._add(by, uuid4(), arguments):
-                run_job(job.pk)
+            self._add(by, uuid4(), arguments)
+        if job := Job.objects.waiting().filter(kind=self.kind).first():
+            run_job(job.pk)
 
     def latest(self) -> Job | None:
-        _fail_abandoned_jobs()
+        _recover_abandoned_jobs()
         return Job.objects.filter(kind=self.kind).order_by("pk").last()
 
     def is_active(self) -> bool:
@@ -64,7 +74,7 @@ class Background:
         return bool(job and job.is_active)
 
     def _add(self, by: str, key: UUID, arguments: dict[str, Any]) -> Job | None:
-        _fail_abandoned_jobs()
+        _recover_abandoned_jobs()
         try:
             with transaction.atomic():
                 job = Job.objects.create(
@@ -81,31 +91,49 @@ class Background:
 
 @shared_task(soft_time_limit=115 * 60, time_limit=120 * 60)
 def run_job(job_id: int) -> None:
-    this_job = Job.objects.filter(pk=job_id)
-    if not this_job.filter(state=State.WAITING).update(
-        state=State.RUNNING, heard_at=timezone.now()
-    ):
+    if not (job := _take_up(job_id)):
         return
-    job = this_job.get()
     try:
-        with _heartbeat(job_id):
+        with suppress(Superseded):
+            _attempt(job)
+    except DATABASE_TROUBLE:
+        # Nothing can be recorded now. It falls silent, as if its process had died.
+        logger.exception("Job %s (%s) lost the database. It will start again.", job_id, job.kind)
+        connection.close()
+
+
+@shared_task(time_limit=60)
+def resend_waiting_jobs() -> None:
+    """So that a lost message or a dead process only delays a job."""
+    _recover_abandoned_jobs()
+    for job_id in list(Job.objects.waiting().values_list("pk", flat=True)):
+        run_job.delay(job_id)
+
+
+def _take_up(job_id: int) -> Job | None:
+    if not (job := Job.objects.waiting().filter(pk=job_id).first()):
+        return None
+    untaken = Job.objects.waiting().filter(pk=job_id, attempts=job.attempts)
+    job.state, job.attempts = State.RUNNING, job.attempts + 1
+    taken = untaken.update(state=job.state, attempts=job.attempts, heard_at=timezone.now())
+    return job if taken else None
+
+
+def _attempt(job: Job) -> None:
+    try:
+        with _heartbeat(job):
             result = import_string(job.kind).work(job, **job.arguments)
+    except (Superseded, *DATABASE_TROUBLE):
+        raise
     except JobFailed as failure:
-        _finish(this_job, State.FAILED, error=str(failure))
+        job.fail(str(failure))
     except Exception as error:
-        logger.exception("Job %s (%s) failed.", job_id, job.kind)
+        logger.exception("Job %s (%s) failed.", job.pk, job.kind)
         # Here as in the log, only the kind of error: its text could quote patient data.
         message = _("Something went wrong (%s). The server's log says where.")
-        _finish(this_job, State.FAILED, error=message % type(error).__name__)
+        job.fail(message % type(error).__name__)
     else:
-        _finish(this_job, State.DONE, result=result)
-
-
-def resend_waiting_jobs() -> None:
-    """So that a lost message only delays a job."""
-    _fail_abandoned_jobs()
-    for job_id in Job.objects.filter(state=State.WAITING).values_list("pk", flat=True):
-        run_job.delay(job_id)
+        job.finish(result)
 
 
 def _send(job_id: int) -> None:
@@ -132,14 +160,16 @@ def _on_a_thread(work: Callable[[], None]) -> threading.Thread:
 
 
 @contextmanager
-def _heartbeat(job_id: int) -> Iterator[None]:
+def _heartbeat(job: Job) -> Iterator[None]:
     stopped = threading.Event()
 
     def beat() -> None:
         while not stopped.wait(HEARTBEAT_SECONDS):
             try:
-                Job.objects.filter(pk=job_id).update(heard_at=timezone.now())
-            except DatabaseError:
+                job.show_life()
+            except Superseded:
+                return
+            except DATABASE_TROUBLE:
                 connection.close()  # The next beat connects afresh.
 
     thread = _on_a_thread(beat)
@@ -150,14 +180,12 @@ def _heartbeat(job_id: int) -> Iterator[None]:
         thread.join()
 
 
-def _fail_abandoned_jobs() -> None:
+def _recover_abandoned_jobs() -> None:
     # Looking first spares every poll SQLite's write lock.
-    if (jobs := Job.objects.abandoned()).exists():
-        never_began = _("No worker took it up. Ask whoever runs the server to check the workers.")
-        stopped = _("It stopped before the end, perhaps because the server was restarted.")
-        _finish(jobs.filter(state=State.WAITING), State.FAILED, error=never_began)
-        _finish(jobs, State.FAILED, error=stopped)
-
-
-def _finish(jobs: JobQuerySet, state: str, error: str = "", **ending: Any) -> None:
-    jobs.update(state=state, heard_at=timezone.now(), error=error, **ending)
+    if not (jobs := Job.objects.abandoned()).exists():
+        return
+    now = timezone.now()
+    jobs.filter(attempts__lt=MOST_ATTEMPTS).update(state=State.WAITING, heard_at=now, steps_done=0)
+    error = _("It stopped before the end %d times. The server may be short of memory or disk.")
+    given_up = jobs.filter(attempts__gte=MOST_ATTEMPTS)
+    given_up.update(state=State.FAILED, heard_at=now, error=error % MOST_ATTEMPTS)

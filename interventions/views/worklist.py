@@ -16,11 +16,12 @@ from interventions.calls import undoable_call
 from interventions.models import FollowUp, Run, Team, WorkItem
 from interventions.phones import numbers_by_person
 from interventions.queues import CALL_QUEUES, Queue
-from interventions.schedule import awaited_folders, overdue_folders
+from interventions.schedule import awaited_folders, is_past_run_time, overdue_folders
 from interventions.teams import adopt_new_clinics
 from interventions.views import sheets
 from interventions.views.pages import asked_date, needs, page_of_patients, remembered, staff_member
 from interventions.worklists import Entry, entries_of, everyone_listed_by
+from risk.models import RiskModel
 from risk.reasons import Explanation, explain
 from scheduling.models import Batch, ClinicCode
 
@@ -123,6 +124,7 @@ def _team_status(team: Team) -> dict[str, Any]:
         "data_is_old": data_from and timezone.now() - data_from > DATA_IS_OLD_AFTER,
         "awaited": awaited_folders(team, timezone.now()),
         "overdue": overdue_folders(team, timezone.now()),
+        "is_past_run_time": is_past_run_time(team, timezone.now()),
         "has_failed": unpublished.exclude(error="").exists(),
         "follow_ups": follow_ups.tally(),
     }
@@ -139,6 +141,7 @@ def _list(request: HttpRequest, run: Run, is_past: bool) -> dict[str, Any]:
     return {
         "queue": queue,
         "is_past": is_past,
+        "has_fallen_back": _has_fallen_back(run),
         "tabs": [(q, sum(is_past or not e.is_done for e in some)) for q, some in by_queue.items()],
         "rows": _explained(shown),
         "total": len(entries),
@@ -150,6 +153,15 @@ def _list(request: HttpRequest, run: Run, is_past: bool) -> dict[str, Any]:
             default=None,
         ),
     }
+
+
+def _has_fallen_back(run: Run) -> bool:
+    """Whether a later model than the run's would have scored it, but for being damaged."""
+    if run.is_replay or not (run.model_id and run.published_at):
+        return False
+    its_data = RiskModel.objects.filter(pk=run.model_id).values("data_until")
+    later = RiskModel.objects.filter(data_until__gt=its_data)
+    return later.filter(damaged_at__lte=run.published_at).exists()
 
 
 def _explained(entries: list[Entry]) -> list[tuple[Entry, Explanation | None]]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from scheduling.imports.importing import import_file
@@ -44,8 +45,11 @@ def import_upload(job: Job, *, upload_id: str) -> dict[str, Any]:
         receipt = _import(_upload(upload_id), job, {}, dry_run=False)
     except Refused as refusal:
         raise JobFailed(_("Nothing was imported. %s") % refusal) from None
-    delete_uploads(Upload.objects.filter(pk=upload_id))
-    return {"batch": receipt.batch_id}
+    result = {"batch": receipt.batch_id}
+    with transaction.atomic():
+        delete_uploads(Upload.objects.filter(pk=upload_id))
+        job.finish(result)
+    return result
 
 
 def _upload(upload_id: str) -> Upload:

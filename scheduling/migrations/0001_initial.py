@@ -667,6 +667,7 @@ class Migration(migrations.Migration):
                 ),
                 ("started_by", models.CharField(max_length=200)),
                 ("heard_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
                 ("steps", models.PositiveIntegerField(default=0)),
                 ("steps_done", models.PositiveIntegerField(default=0)),
                 ("result", models.JSONField(default=dict)),

@@ -1,5 +1,5 @@
 from datetime import timedelta
-from typing import Self
+from typing import Any, Self
 from uuid import uuid4
 
 from django.db import models
@@ -9,7 +9,11 @@ from django.utils.translation import gettext_lazy as _
 
 # A running job reports every few seconds, so this much silence means that its process died.
 SILENT_FOR = timedelta(minutes=2)
-LONGEST_WAIT = timedelta(minutes=30)
+USUAL_WAIT = timedelta(minutes=10)
+
+
+class Superseded(Exception):
+    """This attempt was taken for dead, and the job is now another's."""
 
 
 class JobQuerySet(models.QuerySet["Job"]):
@@ -17,11 +21,10 @@ class JobQuerySet(models.QuerySet["Job"]):
         return self.filter(state__in=[Job.State.WAITING, Job.State.RUNNING])
 
     def abandoned(self) -> Self:
-        now = timezone.now()
-        return self.filter(
-            Q(state=Job.State.RUNNING, heard_at__lt=now - SILENT_FOR)
-            | Q(state=Job.State.WAITING, heard_at__lt=now - LONGEST_WAIT)
-        )
+        return self.filter(state=Job.State.RUNNING, heard_at__lt=timezone.now() - SILENT_FOR)
+
+    def waiting(self) -> Self:
+        return self.filter(state=Job.State.WAITING)
 
 
 class Job(models.Model):
@@ -40,6 +43,7 @@ class Job(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     started_by = models.CharField(max_length=200)
     heard_at = models.DateTimeField(default=timezone.now)
+    attempts = models.PositiveSmallIntegerField(default=0)
     steps = models.PositiveIntegerField(default=0)
     steps_done = models.PositiveIntegerField(default=0)
     result = models.JSONField(default=dict)
@@ -65,8 +69,31 @@ class Job(models.Model):
     def is_active(self) -> bool:
         return self.state in (self.State.WAITING, self.State.RUNNING)
 
+    @property
+    def is_held_up(self) -> bool:
+        return self.state == self.State.WAITING and self.heard_at < timezone.now() - USUAL_WAIT
+
     def expect(self, steps: int) -> None:
-        Job.objects.filter(pk=self.pk).update(steps=steps)
+        self._report(steps=steps)
 
     def advance(self, steps: int = 1) -> None:
-        Job.objects.filter(pk=self.pk).update(steps_done=F("steps_done") + steps)
+        self._report(steps_done=F("steps_done") + steps)
+
+    def remember(self, **arguments: Any) -> None:
+        """For the next attempt, if this one is interrupted."""
+        self._report(arguments=self.arguments | arguments)
+
+    def show_life(self) -> None:
+        self._report()
+
+    def finish(self, result: dict[str, Any]) -> None:
+        """Work whose last step can't be repeated calls this itself, in that step's transaction."""
+        self._report(state=self.State.DONE, result=result)
+
+    def fail(self, error: str) -> None:
+        self._report(state=self.State.FAILED, error=error)
+
+    def _report(self, **news: Any) -> None:
+        ours = Job.objects.filter(pk=self.pk, state=self.State.RUNNING, attempts=self.attempts)
+        if not ours.update(heard_at=timezone.now(), **news):
+            raise Superseded

@@ -1,13 +1,14 @@
 import pytest
 from django.utils import timezone
 
-from interventions import nightly, tasks
+from interventions import nightly, schedule, tasks
 from interventions.models import Run
 from interventions.setup.jobs import train_model
 from risk.labels import NHS_DNA
 from risk.models import PolicyChoice, RiskModel, Training
+from scheduling.imports.upload_jobs import import_upload
 from scheduling.models import Batch, Job
-from tests.clinic import load_simulated, send, team, visit
+from tests.clinic import command, load_simulated, send, team, visit
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("clock")]
 
@@ -104,3 +105,52 @@ def test_a_tick_sends_a_waiting_job_again():
     Job.objects.create(kind=train_model.kind, started_by="admin")
     tasks.tick()
     assert Training.objects.get().started_by == "admin"
+
+
+def test_half_a_file_holds_back_the_night_while_its_job_waits_to_start_again(clock):
+    send(visit())
+    Batch.objects.update(finished_at=None)
+    Job.objects.create(kind=import_upload.kind, state="running", attempts=1)
+    clock.advance(minutes=3)
+    assert schedule.a_file_is_loading(timezone.now())
+    Job.objects.update(state="failed")
+    assert not schedule.a_file_is_loading(timezone.now())
+
+
+def test_a_training_that_was_claimed_but_never_started_is_taken_up():
+    send(visit())
+    claimed = schedule.claim_training(timezone.now())
+    tasks.retrain_if_due()
+    assert Training.objects.exclude(finished_at=None).get() == claimed
+
+
+def test_a_training_that_keeps_killing_its_worker_is_left_until_tomorrow(clock):
+    send(visit())
+    arguments = {"training_id": schedule.claim_training(timezone.now()).pk}
+    Job.objects.create(kind=train_model.kind, arguments=arguments, state="running", attempts=3)
+    clock.advance(minutes=3)
+    tasks.retrain_if_due()
+    assert "stopped before the end" in Training.objects.get().note
+    assert Job.objects.get().state == "failed"
+
+
+def test_cron_finishes_a_night_that_was_cut_short_but_starts_none(clock):
+    send(visit(), visit("a2", "p2", clinic="South"))
+    serving = team()
+    command("catch_up")
+    serving.runs.create(date=serving.today(), is_replay=False, started_at=timezone.now())
+    command("catch_up")
+    assert runs() == []
+    clock.advance(minutes=11)
+    command("catch_up")
+    assert runs() == [("North", "2027-03-10"), ("South", "2027-03-10")]
+
+
+def test_cron_makes_up_for_a_training_that_never_ended(clock):
+    send(visit())
+    Training.objects.create(started_by="cron")
+    command("catch_up")
+    assert Training.objects.count() == 1
+    clock.advance(hours=2, minutes=1)
+    command("catch_up")
+    assert Training.objects.exclude(finished_at=None).get().started_by == "schedule"

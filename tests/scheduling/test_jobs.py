@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from django.db import connection
+from django.template.loader import render_to_string
 from django.utils import timezone
 
 from scheduling import jobs
@@ -13,6 +14,7 @@ from scheduling.imports.upload_jobs import import_upload
 from scheduling.imports.uploads import add_upload
 from scheduling.jobs import Background, Busy, resend_waiting_jobs, run_job
 from scheduling.models import Appointment, Job, Source
+from scheduling.models.jobs import Superseded
 from scheduling.models.uploads import UploadPiece
 from showup.logs import WithoutPatientData
 from tests.clinic import ROOT
@@ -98,18 +100,55 @@ def test_a_long_job_keeps_showing_that_it_is_alive(monkeypatch):
 
 
 @pytest.mark.usefixtures("messages_get_lost")
-@pytest.mark.parametrize(
-    ("state", "minutes", "cause"), [("running", 2, "stopped"), ("waiting", 30, "No worker")]
-)
-def test_an_abandoned_job_is_noticed_and_can_be_started_again(clock, state, minutes, cause):
+def test_a_job_that_falls_silent_starts_again_until_it_has_died_three_times(clock):
     start()
-    Job.objects.update(state=state)
-    clock.advance(minutes=minutes, seconds=-20)
-    assert measure.is_active()
-    clock.advance(seconds=21)
-    assert cause in measure.latest().error
+    for next_state in ("waiting", "waiting", "failed"):
+        jobs._take_up(Job.objects.get().pk)
+        clock.advance(seconds=100)
+        assert measure.latest().state == "running"
+        clock.advance(seconds=21)
+        assert measure.latest().state == next_state
+    assert "stopped before the end 3 times" in measure.latest().error
     start()
     assert measure.is_active()
+
+
+@pytest.mark.usefixtures("messages_get_lost")
+def test_an_attempt_that_was_taken_for_dead_can_no_longer_report(clock):
+    start()
+    first = jobs._take_up(Job.objects.get().pk)
+    clock.advance(minutes=3)
+    second = jobs._take_up(measure.latest().pk)
+    for report in (first.advance, lambda: first.fail("Too late")):
+        with pytest.raises(Superseded):
+            report()
+    second.finish({"bytes": 3})
+    assert measure.latest().state == "done"
+
+
+@pytest.mark.usefixtures("messages_get_lost")
+def test_a_job_that_no_worker_takes_says_so_and_goes_on_waiting(clock):
+    def shown():
+        return render_to_string("scheduling/job.html", {"job": measure.latest()})
+
+    start()
+    assert "No worker" not in shown()
+    clock.advance(hours=1)
+    assert "No worker" in shown()
+    assert measure.is_active()
+
+
+def test_a_restarted_embedded_server_takes_up_an_interrupted_job(clock, client, settings):
+    Job.objects.create(kind=measure.kind, arguments={"size": 7}, state="running", attempts=1)
+    clock.advance(minutes=3)
+    may_finish.set()
+    settings.CHORES_ARE_PROMPTED, settings.TICK_SECONDS = True, 0.1
+    try:
+        client.get("/admin/login/")
+        wait_for(Job.objects.filter(result={"bytes": 7}).exists)
+    finally:
+        settings.CHORES_ARE_PROMPTED = False
+        wait_for(lambda: "chore" not in [thread.name for thread in threading.enumerate()])
 
 
 @pytest.mark.usefixtures("messages_get_lost")
