@@ -32,6 +32,7 @@ _WITH_PATIENTS = (
 _CALLER = _WITH_PATIENTS | _may("view change", "workitem")
 _FRONT_DESK = _WITH_PATIENTS | _may("view", "daysheet") | _may("view change", "appointment")
 _REPORTS = _may("view", "dashboard", "monthlyreport", "expectedattendance", "diarywhatif")
+_REPORTS |= _may("view", "pilot", "cutoffestimate")
 _ANALYST = _REPORTS | _may("view", "riskmodel", "training", "alert", "policychoice", "run")
 _SUPERVISOR = (
     _CALLER
@@ -57,6 +58,7 @@ _ADMINISTRATOR = (
     | _may("view", "webhookdelivery")
     | _may("view change", "channel", "reply")
     | _may("view add change delete", "messagetemplate")
+    | _may("add change", "pilot")
     | _may("undo", "batch")
     | _may("view change", "heldrow")
     | _may("view add change", "watchedfolder")

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from django.contrib.auth.decorators import permission_required
 from django.core.exceptions import PermissionDenied
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.urls import URLPattern, path, reverse
+from django.urls import URLPattern, reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
@@ -60,12 +59,6 @@ class SettingsAdmin(ShowupAdmin):
     def rules_of(self, shown: Any) -> ClinicRules | None:
         """Those of the one clinic that the page is about, for the tabs to its other pages."""
         return None
-
-    def page(self, route: str, view: Any, name: str, *needs: str) -> URLPattern:
-        guarded = permission_required(needs, raise_exception=True)(view)
-        name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
-        page: URLPattern = path(route, self.admin_site.admin_view(guarded), name=name)
-        return page
 
 
 class PreviewedAdmin(SettingsAdmin):

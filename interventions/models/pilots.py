@@ -2,6 +2,7 @@ import secrets
 from datetime import datetime
 from typing import Any, Self
 
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import F, Q
@@ -130,6 +131,13 @@ class Pilot(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def clean(self) -> None:
+        days = (self.latest_days or 0) - (self.earliest_days or 0) + 1
+        if self.weekday is not None and days < 7:
+            raise ValidationError(
+                _("A weekly round must cover at least 7 days of visits, such as 7 to 14 ahead.")
+            )
+
     @property
     def state(self) -> State:
         if self.ended_at:
@@ -175,7 +183,8 @@ class Participant(models.Model):
         CONTROL = "control", _("Usual reminder alone")
 
     pilot = models.ForeignKey(Pilot, models.PROTECT, related_name="participants", db_index=False)
-    patient = models.ForeignKey(Patient, models.CASCADE, related_name="participations")
+    # Null once the patient is erased. Their arm still counts in the flow, and their place is used.
+    patient = models.ForeignKey(Patient, models.SET_NULL, null=True, related_name="participations")
     arm = models.CharField(_("arm"), max_length=10, choices=Arm)
     randomised_at = models.DateTimeField()
     # Which sequence of blocks gave the arm, and how far along it.

@@ -14,7 +14,7 @@ from interventions.models import Enrolment, Participant, Pilot, Round, Team, Wor
 from interventions.pilots.blocks import are_controls
 from interventions.pilots.choosing import choose, stratum
 from interventions.pilots.lifecycle import lock_pilots
-from interventions.pilots.rounds import Intake, intake_for
+from interventions.pilots.rounds import Intake, intake_for, pool_for
 from interventions.publishing import record_listing
 from interventions.queues import Reason
 from interventions.routing import IS_ELIGIBLE
@@ -76,7 +76,7 @@ def _hold_round(
         return  # An overlapping run got there first.
     rows = visits.with_columns(features.select("misses", "lead_days")).with_row_index("row")
     eligible = _enrollable(rows.filter(IS_ELIGIBLE), pilot, scorer.moment)
-    count = max(0, calls) * pilot.one_control_in // (pilot.one_control_in - 1)
+    count = pool_for(calls, pilot.one_control_in)
     chosen = _within_plan(choose(eligible, count, pilot.design == Pilot.Design.RULE), pilot)
     round = Round.objects.create(
         pilot=pilot,

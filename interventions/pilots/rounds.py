@@ -38,3 +38,8 @@ def outreach_calls(team: Team, first: date, until: date) -> int:
     calendar, days = team.working_days(), (first + DAY * n for n in range((until - first).days))
     open_days = (day for day in days if calendar.on_or_after(day) == day)
     return sum(team.capacity_on(day)[Queue.OUTREACH] for day in open_days)
+
+
+def pool_for(calls: int, one_control_in: int) -> int:
+    """How many to enrol for that many to be called. With equal arms, twice as many."""
+    return max(0, calls) * one_control_in // (one_control_in - 1)

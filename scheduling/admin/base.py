@@ -54,6 +54,12 @@ class ShowupAdmin(AuditedAdmin):
             raise Http404
         return found
 
+    def page(self, route: str, view: Any, name: str, *needs: str) -> URLPattern:
+        guarded = permission_required(needs, raise_exception=True)(view)
+        name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
+        page: URLPattern = path(route, self.admin_site.admin_view(guarded), name=name)
+        return page
+
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Django would filter by any column, and so give away one that no page shows."""
         filters = self.get_list_filter(request) if request else self.list_filter
@@ -135,14 +141,8 @@ class PageAdmin(ReadOnly, ShowupAdmin):
     pages: ClassVar[list[tuple[str, Callable[..., Any], str]]]
 
     def get_urls(self) -> list[URLPattern]:
-        app, model = self.opts.app_label, self.opts.model_name
-        may_view = permission_required(
-            [f"{app}.view_{model}", *self.also_needs], raise_exception=True
-        )
-        return [
-            path(route, self.admin_site.admin_view(may_view(view)), name=f"{app}_{model}_{name}")
-            for route, view, name in self.pages
-        ]
+        may_view = f"{self.opts.app_label}.view_{self.opts.model_name}"
+        return [self.page(*page, may_view, *self.also_needs) for page in self.pages]
 
 
 class VisibleClinicFilter(admin.RelatedFieldListFilter):

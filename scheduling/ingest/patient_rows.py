@@ -15,6 +15,7 @@ from scheduling.ingest.patients import DATED, STOPS, heed_stops, link_patients, 
 from scheduling.ingest.problems import FORBIDDEN, PROBLEM, flag
 from scheduling.ingest.quality import doubts_about_patients
 from scheduling.ingest.timing import Timing
+from scheduling.ingest.unwanted import flag_unwanted
 from scheduling.merges import CannotMerge, merge_patients
 from scheduling.models import Appointment, Batch, Patient, PatientRevision
 
@@ -63,7 +64,8 @@ def apply_patient_rows(rows: pl.DataFrame, batch: Batch, delivery: Delivery) -> 
 def on_sources_clock(rows: pl.DataFrame, batch: Batch, delivery: Delivery) -> pl.DataFrame:
     """For rows that name no clinic."""
     zone = delivery.reading.timezone or batch.source.timezone
-    return localise(rows.with_columns(zone=pl.lit(zone)), delivery.kind, delivery.reading)
+    rows = localise(rows.with_columns(zone=pl.lit(zone)), delivery.kind, delivery.reading)
+    return flag_unwanted(rows, batch)
 
 
 def barred(rows: pl.DataFrame, column: str, batch: Batch, delivery: Delivery) -> pl.Expr:

@@ -19,6 +19,7 @@ from scheduling.ingest.event_rows import apply_event_rows
 from scheduling.ingest.holding import IS_REJECTED, with_review
 from scheduling.ingest.patient_rows import apply_patient_rows
 from scheduling.ingest.problems import PROBLEM
+from scheduling.ingest.unwanted import skip_unwanted
 from scheduling.ingest.values import parse_values, tidied
 from scheduling.ingest.vanishing import hold_the_vanished
 from scheduling.kinds import APPOINTMENTS, ENGAGEMENT, PATIENTS
@@ -139,7 +140,7 @@ def _apply(
 ) -> pl.DataFrame:
     # One writer per source, so that what a chunk reads still holds when it writes.
     Source.objects.select_for_update(no_key=True).get(pk=batch.source_id)
-    applied = APPLY[delivery.kind](rows, batch, delivery)
+    applied = skip_unwanted(APPLY[delivery.kind](rows, batch, delivery))
     given = text.select("line", *(tidied(text, name) for name in ("appointment_id", "patient_id")))
     if delivery.kind == APPOINTMENTS:
         results = given.join(applied.rename({"appointment_id": "known_as"}), "line")

@@ -10,6 +10,7 @@ from scheduling.ingest.derived_ids import derive_ids
 from scheduling.ingest.directory import find_clinics
 from scheduling.ingest.local_times import localise
 from scheduling.ingest.problems import FORBIDDEN, NO_SUCH_VISIT, PROBLEM, flag, unknown_status
+from scheduling.ingest.unwanted import flag_unwanted
 from scheduling.models import Appointment, Batch
 from scheduling.statuses import BOOKED, RESCHEDULED
 
@@ -46,10 +47,11 @@ def screen(rows: pl.DataFrame, batch: Batch, delivery: Delivery) -> pl.DataFrame
     for name in REQUIRED:
         cause = f"{NO_SUCH_VISIT}, and {name} is missing."
         rows = rows.with_columns(problem=flag(~exists & ~given[name], cause))
-    return rows.with_columns(
+    rows = rows.with_columns(
         pl.when(PROBLEM.is_null()).then(unknown),
         problem=flag(unknown.is_not_null(), unknown_status(unknown)),
     )
+    return flag_unwanted(rows, batch)
 
 
 def _share_within_id(rows: pl.DataFrame) -> pl.DataFrame:
