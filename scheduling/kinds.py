@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from scheduling.columns import COLUMNS, PATIENT_DETAILS, REQUIRED, Column
 
-EVENTS = ("portal_login", "reminder_sent", "bounced", "confirmed")
+EVENTS = ("portal_login", "reminder_sent", "bounced", "confirmed", "discharged")
 
 
 @dataclass(frozen=True)

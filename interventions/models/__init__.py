@@ -5,6 +5,7 @@ from interventions.models.defaults import Defaults
 from interventions.models.follow_ups import FollowUp
 from interventions.models.list_changes import ListChange
 from interventions.models.lists import Decision, Run, WorkItem
+from interventions.models.looks import InterimLook
 from interventions.models.messages import Message, MessageTemplate, MessageVisit
 from interventions.models.pages import (
     CutOffEstimate,
@@ -43,6 +44,7 @@ __all__ = [
     "FollowUp",
     "FreedSlot",
     "GettingStarted",
+    "InterimLook",
     "Intervention",
     "ListChange",
     "Message",

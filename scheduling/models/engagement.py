@@ -15,6 +15,8 @@ class EngagementEvent(Stamped):
         REMINDER_SENT = "reminder_sent", _("Reminder sent")
         BOUNCED = "bounced", _("Could not be delivered")
         CONFIRMED = "confirmed", _("Confirmed")
+        # For a pilot's report alone. No feature reads it.
+        DISCHARGED = "discharged", _("Discharged from the service")
         LISTED = "listed", _("Listed for outreach")
 
     patient = models.ForeignKey(Patient, models.CASCADE, related_name="events")

@@ -1,0 +1,1 @@
+"""The effect of calls where nobody may be randomised: a regression discontinuity."""
