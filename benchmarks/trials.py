@@ -118,7 +118,8 @@ def lead_coverage(ratios: tuple[float, float, float], count: int) -> float:
 
 def real_trial(folder: Path, name: str) -> Comparison:
     file, outcome, treated, control = REAL_TRIALS[name]
-    rows = pl.read_csv(folder / f"{file}.csv.gz").with_row_index("person").filter(treated | control)
+    everyone = pl.read_csv(folder / f"{file}.csv.gz", infer_schema_length=None)
+    rows = everyone.with_row_index("person").filter(treated | control)
     arm = pl.when(treated).then(pl.lit("call")).otherwise(pl.lit("control"))
     return Comparison.of(rows.with_columns(arm=arm), pl.col(outcome) == 1)
 

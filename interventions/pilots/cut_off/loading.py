@@ -41,7 +41,7 @@ def load_chances(clinics: Sequence[Clinic], period: Period, policy: Policy) -> p
 
 
 def _full_nights(clinics: Sequence[Clinic], period: Period) -> QuerySet[Run]:
-    """Those that left somebody out for lack of room."""
+    """Those ranked by risk that left somebody out for lack of room."""
     left_out = Decision.objects.filter(
         run=OuterRef("pk"), reason__in=[Reason.OVER_CAPACITY, Reason.DISPLACED]
     )
@@ -57,6 +57,7 @@ def _full_nights(clinics: Sequence[Clinic], period: Period) -> QuerySet[Run]:
         ~Exists(pilots),
         team__in=Team.objects.filter(rules__clinic__in=clinics),
         date__range=(period.first, period.last),
+        benefit_model=None,
     )
 
 

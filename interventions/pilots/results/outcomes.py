@@ -36,7 +36,7 @@ def with_endings(visits: pl.DataFrame, now: datetime) -> pl.DataFrame:
     """Needs the policy's label as `missed`."""
     status = pl.col("status")
     endings = {
-        # Even if it is cancelled already. Counting those early would flatter the arm that is called.
+        # Even if it is cancelled already: counting those early would flatter the call arm.
         Ending.TO_COME: pl.col("day_end") >= now,
         Ending.MISSED: pl.col("missed"),
         Ending.ATTENDED: status.is_in(CAME),

@@ -61,7 +61,7 @@ class Report:
 
     @property
     def is_short(self) -> bool:
-        return not self.is_interim and len(self.firsts) < (self.pilot.planned_patients or 0)
+        return not self.is_interim and self.randomised < (self.pilot.planned_patients or 0)
 
     @cached_property
     def primary(self) -> Effects:
@@ -96,6 +96,16 @@ class Report:
         arms = [each.filter(arm) for each in frames for arm in (IS_CALL_ARM, ~IS_CALL_ARM)]
         rows = [(end.label, [len(arm.filter(ended(end))) for arm in arms]) for end in Ending]
         return [(_("Enrolled"), [len(arm) for arm in arms]), *rows]
+
+    @cached_property
+    def erased(self) -> dict[str, int]:
+        """By arm, those who were randomised and whose visits are no longer held."""
+        gone = self.pilot.participants.filter(enrolments=None)
+        return dict(gone.values_list("arm").annotate(Count("pk")))
+
+    @property
+    def randomised(self) -> int:
+        return len(self.firsts) + self.merged + sum(self.erased.values())
 
     @property
     def merged(self) -> int:

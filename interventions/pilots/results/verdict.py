@@ -9,7 +9,7 @@ from interventions.pilots.results.intervals import Estimate
 from interventions.pilots.results.outcomes import Effects
 from risk.evidence.fairness import FEWEST_PATIENTS
 
-# Haybittle and Peto's bar. A result that is watched will clear the usual one by luck sooner or later.
+# Haybittle and Peto's bar. A watched result will clear the usual one by luck sooner or later.
 WATCHED_LEVEL = 0.999
 
 
