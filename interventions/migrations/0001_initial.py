@@ -1388,6 +1388,30 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="InterimLook",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("day", models.DateField()),
+                (
+                    "pilot",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="looks",
+                        to="interventions.pilot",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="BenefitModel",
             fields=[
                 (
@@ -2680,6 +2704,12 @@ class Migration(migrations.Migration):
             model_name="participant",
             constraint=models.UniqueConstraint(
                 fields=("pilot", "stratum", "place"), name="place_in_a_block_is_used_once"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="interimlook",
+            constraint=models.UniqueConstraint(
+                fields=("pilot", "day"), name="looks_count_once_a_day"
             ),
         ),
         migrations.AddConstraint(

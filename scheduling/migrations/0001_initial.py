@@ -1816,6 +1816,7 @@ class Migration(migrations.Migration):
                             ("reminder_sent", "Reminder sent"),
                             ("bounced", "Could not be delivered"),
                             ("confirmed", "Confirmed"),
+                            ("discharged", "Discharged from the service"),
                             ("listed", "Listed for outreach"),
                         ],
                         max_length=20,
