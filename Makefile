@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test test-all lint requirements translations
+.PHONY: demo install test test-all lint wheel requirements translations
 
 demo: install
 	$(BIN)/python manage.py demo $(if $(PORT),--port $(PORT))
@@ -20,6 +20,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run
+
+wheel: .venv/installed-dev
+	$(BIN)/hatchling build --target wheel
 
 # Needs uv. Add ARGS=--upgrade to move to newer versions.
 requirements:

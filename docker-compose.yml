@@ -8,6 +8,7 @@ x-app: &app
     DATABASE_URL: postgres://showup:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD to letters and digits}@postgres/showup
     REDIS_URL: redis://redis:6379/0
     SECRET_KEY: ${SECRET_KEY:?set SECRET_KEY to 50 or more random characters}
+    SECRET_KEY_FALLBACKS: ${SECRET_KEY_FALLBACKS:-}
     ALLOWED_HOSTS: ${ALLOWED_HOSTS:?set ALLOWED_HOSTS to the host name that staff use}
     TIME_ZONE: ${TIME_ZONE:-UTC}
     PUBLIC_URL: ${PUBLIC_URL:-}
@@ -17,6 +18,7 @@ x-app: &app
     EMAIL_URL: ${EMAIL_URL:-}
     EMAIL_FROM: ${EMAIL_FROM:-}
     TWILIO_AUTH_TOKEN: ${TWILIO_AUTH_TOKEN:-}
+    METRICS_TOKEN: ${METRICS_TOKEN:-}
     WEBHOOK_ALLOWED_NETWORKS: ${WEBHOOK_ALLOWED_NETWORKS:-}
     WEBHOOK_ALLOW_HTTP: ${WEBHOOK_ALLOW_HTTP:-no}
     # The port is published on loopback only, so X-Forwarded-Proto comes from your HTTPS proxy.
@@ -45,7 +47,7 @@ services:
     ports: ["127.0.0.1:8000:8000"]
     healthcheck:
       <<: *checked
-      test: python -c "import urllib.request as web; web.urlopen('http://127.0.0.1:$$PORT/healthz')"
+      test: python -c "import urllib.request as web; web.urlopen('http://127.0.0.1:$$PORT/readyz')"
 
   worker:
     <<: *app

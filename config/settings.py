@@ -7,6 +7,7 @@ from csp.constants import NONE, SELF, UNSAFE_EVAL, UNSAFE_INLINE
 from django.core.exceptions import ImproperlyConfigured
 
 from showup.defaults import *  # noqa: F403
+from showup.logs import log_settings
 from showup.project import add_showup
 
 from . import embedded
@@ -126,23 +127,9 @@ EMAIL_IS_SET_UP = bool(env.str("EMAIL_URL", ""))
 if EMAIL_IS_SET_UP:
     vars().update(env.email())
     DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM")
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {
-        "plain": {
-            "class": "showup.logs.WithoutPatientData",
-            "format": "%(asctime)s %(levelname)s %(name)s %(message)s",
-        }
-    },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {
-        # Failed logins are in the audit log.
-        "axes": {"level": "ERROR"},
-        # runserver would log every address, with its search terms and secret links.
-        "django.server": {"level": "CRITICAL"},
-    },
-}
+LOG_FORMAT = env.str("LOG_FORMAT", "") or ("json" if PRODUCTION else "text")
+if LOG_FORMAT not in ("json", "text"):
+    raise ImproperlyConfigured("LOG_FORMAT must be json or text.")
+LOGGING = log_settings(as_json=LOG_FORMAT == "json")
 
 add_showup(vars(), accounts=True, privacy=True, operations=True)

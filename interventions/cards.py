@@ -181,7 +181,7 @@ class Card:
         visits = [each.appointment for each in listed if each.appointment.clinic == self.clinic]
         blanks = {
             "patient": str(self.patient),
-            "caller": self.user.first_name or _("[your name]"),
+            "caller": getattr(self.user, "first_name", "") or _("[your name]"),
             "clinic": self.clinic.name,
             "phone": self.clinic.phone or _("[your number]"),
             "when": str(get_text_list([_spoken(visit) for visit in visits], _("and"))),

@@ -10,10 +10,15 @@ class ShowupConfig(AppConfig):
         from celery import current_app
         from django.contrib import admin
 
+        from showup import checks  # noqa: F401
+        from showup.operations import workers
+        from showup.project import OPERATIONS
         from showup.site import ShowupSite
 
         # Before the admin's own `ready` looks for pages to put on it.
         admin.site = admin.sites.site = ShowupSite()
-        if settings.CELERY_TASK_ALWAYS_EAGER and current_app.main == "default":
+        if OPERATIONS[0] in settings.MIDDLEWARE:
+            workers.connect()
+        if getattr(settings, "CELERY_TASK_ALWAYS_EAGER", False) and current_app.main == "default":
             # The project has no Celery app, and this stand-in would look for a broker.
             current_app.config_from_object("django.conf:settings", namespace="CELERY")

@@ -21,6 +21,10 @@ APPS = [
     "interventions.self_service",
 ]
 LOGIN_APPS = ["axes", "django_otp", "django_otp.plugins.otp_static", "django_otp.plugins.otp_totp"]
+OPERATIONS = [
+    "showup.operations.probes.answer_probes",
+    "showup.operations.traffic.observe_requests",
+]
 # These would change how a project's own logins behave.
 ONLY_WITH_ACCOUNTS = ("AXES_", "OTP_")
 # Without these, a caller who saves during an import is told that the database is locked.
@@ -46,7 +50,7 @@ def add_showup(
     if privacy:
         _add_privacy(settings)
     if operations:
-        _extend(settings, "MIDDLEWARE", first=["showup.operations.probes.answer_health_checks"])
+        _extend(settings, "MIDDLEWARE", first=OPERATIONS)
     database = settings["DATABASES"]["default"]
     if database["ENGINE"].endswith("sqlite3"):
         database["OPTIONS"] = SQLITE | database.get("OPTIONS", {})

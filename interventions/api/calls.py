@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 from uuid import UUID, uuid5
 
+from django.contrib.auth import get_user_model
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from drf_spectacular.utils import OpenApiResponse, extend_schema
@@ -54,13 +55,12 @@ class CallerView(SourceView):
 
     def caller(self, name: str) -> User:
         """Claims and calls name a user. This one can't log in, and outlasts any one key."""
-        user, _ = User.objects.get_or_create(
-            username=f"{name} (API, source {self.key.source_id})",
-            defaults={
-                "first_name": name,
-                "last_name": f"({self.key.source})",
-                "is_active": False,
-                "password": make_password(None),
+        users, names = get_user_model(), {"first_name": name, "last_name": f"({self.key.source})"}
+        user, _ = users._default_manager.get_or_create(
+            **{users.USERNAME_FIELD: f"{name} (API, source {self.key.source_id})"},
+            defaults={"is_active": False, "password": make_password(None)}
+            | {
+                field.name: names[field.name] for field in users._meta.fields if field.name in names
             },
         )
         return user

@@ -4,9 +4,11 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import urllib.request
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import time, timedelta
 from urllib.parse import urlsplit
@@ -29,11 +31,19 @@ COMPOSE = (ROOT / "docker-compose.yml").read_text()
 SERVICES = yaml.safe_load(COMPOSE.replace("$$", "$"))["services"]
 
 
+def image_in(folder):
+    """Only the files that the Dockerfile is given."""
+    for name in re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE):
+        (folder / name).parent.mkdir(exist_ok=True)
+        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, folder / name)
+    return folder
+
+
 def test_every_lasting_service_has_a_health_check_and_no_secret_has_a_default():
     assert {name for name, service in SERVICES.items() if "healthcheck" in service} == {
         *("web", "worker", "beat", "postgres", "redis")
     }
-    assert set(re.findall(r"\$\{(?:SECRET_KEY|POSTGRES_PASSWORD)(..)", COMPOSE)) == {":?"}
+    assert set(re.findall(r"\$\{(?:SECRET_KEY|POSTGRES_PASSWORD)\b(..)", COMPOSE)) == {":?"}
 
 
 @pytest.mark.skipif(
@@ -46,6 +56,7 @@ def test_beat_and_a_prefork_worker_train_and_turn_an_api_post_into_a_work_item(t
     adopt_new_clinics()
     Team.objects.update(run_time=time.max, outreach_capacity=1000)
     token = command("create_api_key", "Feed", "--source", "simulated").strip()
+    image, log = image_in(tmp_path / "app"), tmp_path / "log"
     port, database = free_port(), urlsplit(os.environ["DATABASE_URL"])
     env = environment(
         DATABASE_URL=database._replace(path=connection.settings_dict["NAME"]).geturl(),
@@ -57,6 +68,8 @@ def test_beat_and_a_prefork_worker_train_and_turn_an_api_post_into_a_work_item(t
         PORT=port,
         TMPDIR=tmp_path,
         TICK_SECONDS=1,
+        METRICS_TOKEN=token,
+        PROMETHEUS_MULTIPROC_DIR=tmp_path,
         WEBHOOK_ALLOWED_NETWORKS="127.0.0.1/32",
         WEBHOOK_ALLOW_HTTP=1,
     )
@@ -75,10 +88,11 @@ def test_beat_and_a_prefork_worker_train_and_turn_an_api_post_into_a_work_item(t
         with urllib.request.urlopen(request) as response:
             return json.load(response)
 
-    subprocess.run(shlex.split(SERVICES["migrate"]["command"]), cwd=ROOT, env=env, check=True)
+    subprocess.run(shlex.split(SERVICES["migrate"]["command"]), cwd=image, env=env, check=True)
     with ExitStack() as stack:
+        options = {"cwd": image, "env": env, "stderr": stack.enter_context(log.open("a"))}
         for name in ("web", "worker", "beat"):
-            stack.enter_context(running(shlex.split(SERVICES[name]["command"]), cwd=ROOT, env=env))
+            stack.enter_context(running(shlex.split(SERVICES[name]["command"]), **options))
         model = wait_for(RiskModel.objects.first)
 
         team = Team.objects.first()
@@ -105,4 +119,21 @@ def test_beat_and_a_prefork_worker_train_and_turn_an_api_post_into_a_work_item(t
         assert item.run.items.filter(patient__external_id="latecomer").exists()
         for name in ("web", "worker", "beat"):
             check = SERVICES[name]["healthcheck"]["test"]
-            subprocess.run(check, shell=True, cwd=ROOT, env=env, check=True)
+            subprocess.run(check, shell=True, cwd=image, env=env, check=True)
+
+        # Whichever of the web server's processes answers, it speaks for them all and the workers.
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(api, ["key/"] * 17))
+        headers = {"Authorization": f"Bearer {token}"}
+        scrape = urllib.request.Request(f"http://127.0.0.1:{port}/metrics", headers=headers)
+        for _ in range(4):
+            metrics = urllib.request.urlopen(scrape).read().decode()
+            assert 'showup_http_responses_total{area="partners",status="200"} 20.0' in metrics
+            assert (
+                'showup_tasks_total{outcome="success",task="interventions.tasks.tick"}' in metrics
+            )
+
+    lines = [json.loads(line) for line in log.read_text().splitlines() if line.startswith("{")]
+    night = next(line for line in lines if line.get("task") == "interventions.tasks.run_team")
+    assert (night["outcome"], len(night["task_id"])) == ("success", 36)
+    assert "newcomer" not in log.read_text()

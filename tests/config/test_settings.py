@@ -42,7 +42,8 @@ PRODUCTION = {
 
 
 def test_production_passes_the_deployment_checks_with_none_silenced():
-    checked = manage("check", "--deploy", "--fail-level=WARNING", **PRODUCTION)
+    settings = PRODUCTION | {"REDIS_URL": "redis://redis"}
+    checked = manage("check", "--deploy", "--fail-level=WARNING", **settings)
     assert "no issues (0 silenced)" in checked.stdout, checked.stderr
 
 
