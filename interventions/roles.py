@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.apps import apps
+from django.conf import settings
 from django.contrib.auth.management import create_permissions
 from django.contrib.auth.models import Group, Permission
 from django.utils.translation import gettext_lazy as _
@@ -16,7 +17,10 @@ DUTIES = {
     ANALYST: _("reads reports and the model's evidence, and sees no patient"),
     ADMINISTRATOR: _("does everything, in every clinic"),
 }
-APPS = ("auth", "scheduling", "risk", "interventions", "privacy")
+APPS = ("scheduling", "risk", "interventions")
+# Whose permissions each optional part brings. On Django's own page for users, which `accounts`
+# replaces, an administrator could become a superuser.
+WITH_PART = {"accounts": "auth", "privacy": "privacy"}
 
 
 def _may(actions: str, *models: str) -> set[str]:
@@ -76,9 +80,11 @@ ROLES = {
 
 
 def create_roles(using: str, **kwargs: Any) -> None:
-    for label in APPS:
+    labels = [*APPS, *(app for part, app in WITH_PART.items() if part in settings.SHOWUP_PARTS)]
+    for label in labels:
         create_permissions(apps.get_app_config(label), verbosity=0, using=using)
-    ours = Permission.objects.using(using).filter(content_type__app_label__in=APPS)
+    ours = Permission.objects.using(using).filter(content_type__app_label__in=labels)
     for name, codenames in ROLES.items():
         group = Group.objects.using(using).get_or_create(name=name)[0]
-        group.permissions.set(ours.filter(codename__in=codenames))
+        the_projects_own = group.permissions.exclude(content_type__app_label__in=labels)
+        group.permissions.set([*ours.filter(codename__in=codenames), *the_projects_own])

@@ -8,6 +8,8 @@ from django.core.exceptions import ImproperlyConfigured
 
 env = environ.Env()
 
+# The optional parts that `add_showup` was asked for.
+SHOWUP_PARTS: list[str] = []
 PUBLIC_URL = (env.str("PUBLIC_URL", "") or "http://127.0.0.1:8000").rstrip("/")
 # Messages can name a patient, so they stay out of cookies.
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"

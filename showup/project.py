@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from django.conf import global_settings
+from django.core.exceptions import ImproperlyConfigured
 
 from showup import defaults, theme
 
@@ -39,6 +40,10 @@ def add_showup(
     settings: Settings, *, accounts: bool = False, privacy: bool = False, operations: bool = False
 ) -> None:
     """Call it with `vars()`, on the last line of a settings module."""
+    if privacy and not accounts:
+        raise ImproperlyConfigured("privacy=True needs accounts=True.")
+    parts = {"accounts": accounts, "privacy": privacy, "operations": operations}
+    settings["SHOWUP_PARTS"] = [part for part, is_wanted in parts.items() if is_wanted]
     _add_defaults(settings, accounts)
     # Those whose templates replace the admin's must come before it.
     first = ["showup", *(["accounts"] if accounts else []), THEME]

@@ -15,7 +15,7 @@ UNFOLD = {
     "SITE_FAVICONS": [{"rel": "icon", "href": lambda request: static("showup/icon.svg")}],
     "STYLES": [lambda request: static("showup/admin.css")],
     "COLORS": {"primary": {str(n): f"#{c}" for n, c in zip(SHADES, TEAL.split(), strict=True)}},
-    "SIDEBAR": {"navigation": "config.menu.menu"},
+    "SIDEBAR": {"navigation": "showup.menu.menu"},
 }
 WITH_ACCOUNTS = {
     "STYLES": [lambda request: static("showup/accounts.css")],

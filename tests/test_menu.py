@@ -3,8 +3,8 @@ import re
 import pytest
 from django.contrib import admin
 
-from config.menu import MENU
 from interventions.roles import ADMINISTRATOR, CALLER, SUPERVISOR
+from showup.menu import MENU
 from tests.clinic import send, staff, visit
 
 pytestmark = pytest.mark.usefixtures("db", "clock")

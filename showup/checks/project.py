@@ -13,17 +13,14 @@ from django.urls import NoReverseMatch, reverse
 from rest_framework import ISO_8601
 from rest_framework.settings import api_settings
 
-from interventions.roles import ROLES
+from interventions.roles import APPS, ROLES
 
 Problems = Iterator[CheckMessage]
 NEEDED_OF_USERS = ["is_staff", "is_active", "is_superuser", "groups", "email", "get_full_name"]
 
 
 @checks.register("showup")
-def the_apps_have_their_settings(**options: Any) -> Problems:
-    if not hasattr(settings, "TICK_SECONDS"):
-        hint = "End your settings with `add_showup(vars())`, from showup.project."
-        yield Error("Showup's settings are missing.", hint, id="showup.E001")
+def times_and_database_will_do(**options: Any) -> Problems:
     if not settings.USE_TZ:
         yield Error("Showup needs time zones.", "Set USE_TZ = True.", id="showup.E002")
     if connection.vendor not in ("sqlite", "postgresql"):
@@ -37,7 +34,7 @@ def the_pages_have_addresses(**options: Any) -> Problems:
         "admin:index": 'path("admin/", admin.site.urls)',
         "showup_schema": 'path("showup/", include("showup.urls"))',
     }
-    if _has_accounts():
+    if "accounts" in settings.SHOWUP_PARTS:
         needed["enter_code"] = 'path("admin/", include("accounts.urls")), before the admin\'s own'
     for name, line in needed.items():
         try:
@@ -52,7 +49,7 @@ def users_can_be_staff(**options: Any) -> Problems:
     if lacking := [name for name in NEEDED_OF_USERS if not hasattr(users, name)]:
         hint = "Add them, as AbstractUser has them."
         yield Error(f"The user model lacks {', '.join(lacking)}.", hint, id="showup.E005")
-    if _has_accounts() and settings.AUTH_USER_MODEL != "auth.User":
+    if "accounts" in settings.SHOWUP_PARTS and settings.AUTH_USER_MODEL != "auth.User":
         hint = "Leave out accounts=True, and keep your own logins."
         yield Error("Showup's accounts need Django's own user model.", hint, id="showup.E006")
 
@@ -74,16 +71,10 @@ def the_roles_are_ours(databases: Sequence[str] | None = None, **options: Any) -
     """`migrate` asks this first. It would give a project's own group the patients' records."""
     if not databases or Group._meta.db_table not in connection.introspection.table_names():
         return
-    ours = ["scheduling", "risk", "interventions"]
     namesakes = Group.objects.filter(name__in=ROLES)
-    for group in namesakes.exclude(permissions__content_type__app_label__in=ours):
+    for group in namesakes.exclude(permissions__content_type__app_label__in=APPS):
         yield Error(
             f"The project has its own group called {group.name}, which is one of Showup's roles.",
             "Rename it, or its members would be given that role.",
             id="showup.E007",
         )
-
-
-def _has_accounts() -> bool:
-    """A project may have an `accounts` of its own."""
-    return "accounts.middleware.guard_staff_pages" in settings.MIDDLEWARE

@@ -1,3 +1,6 @@
-from config.menu import register
+from django import template
 
-__all__ = ["register"]
+from showup.menu import page_name
+
+register = template.Library()
+register.filter(page_name)

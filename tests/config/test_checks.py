@@ -1,8 +1,10 @@
 import pytest
-from django.contrib.auth.models import Group
+from django.contrib.auth.models import Group, Permission
 from django.core.checks import run_checks
 from django.db import connection
 
+from interventions.roles import ADMINISTRATOR, create_roles
+from scheduling.apps import the_apps_have_their_settings
 from showup.project import add_showup
 
 urlpatterns = []
@@ -76,3 +78,19 @@ def test_what_a_project_has_chosen_is_kept():
         "https://example.org",
     )
     assert not any(name.startswith(("AXES_", "AUTHENTICATION_")) for name in theirs)
+
+
+def test_apps_listed_without_their_settings_say_what_to_add(settings):
+    del settings.SHOWUP_PARTS
+    assert "add_showup" in next(the_apps_have_their_settings()).hint
+
+
+@pytest.mark.django_db
+def test_without_our_accounts_no_role_manages_users_and_a_projects_additions_stay(settings):
+    settings.SHOWUP_PARTS = []
+    group = Group.objects.get_or_create(name=ADMINISTRATOR)[0]
+    group.permissions.set(Permission.objects.filter(codename="view_session"))
+    create_roles("default")
+    granted = set(group.permissions.values_list("codename", flat=True))
+    assert {"view_session", "view_workitem"} < granted
+    assert "change_user" not in granted

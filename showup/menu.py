@@ -1,14 +1,12 @@
 """The admin's menu. Pages that belong together share an entry, and are tabs of each other."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
-from django import template
 from django.contrib import admin
 from django.http import HttpRequest
-from django.urls import reverse
+from django.urls import NoReverseMatch, reverse
 from django.utils.translation import gettext_lazy as _
-
-register = template.Library()
 
 
 class Entry(NamedTuple):
@@ -97,12 +95,12 @@ NAMES = {
 }
 
 
-@register.filter
 def page_name(usual: str, link: str) -> Any:
     """So that a page's header and title call it what the menu does."""
     for label, name in NAMES.items():
-        if link == reverse(f"admin:{label.replace('.', '_')}_changelist"):
-            return name
+        with suppress(NoReverseMatch):  # A project may have a user model of its own.
+            if link == reverse(f"admin:{label.replace('.', '_')}_changelist"):
+                return name
     return usual
 
 
