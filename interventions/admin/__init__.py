@@ -1,4 +1,5 @@
 from interventions.admin import (
+    benefit,
     calling,
     channels,
     clinics,
@@ -20,6 +21,7 @@ from interventions.admin import (
 )
 
 __all__ = [
+    "benefit",
     "calling",
     "channels",
     "clinics",

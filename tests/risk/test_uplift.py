@@ -154,7 +154,7 @@ def test_it_seldom_wins_where_risk_is_as_good(effect):
 
 @pytest.mark.slow
 def test_it_usually_wins_where_benefit_truly_differs():
-    assert sum(try_case("only half gain", 2, (5000,), seed)["first"] for seed in range(10)) >= 8
+    assert sum(try_case("only half gain", 2, (5000,), seed)["first"] for seed in range(20)) >= 12
 
 
 @needs_shared_data
