@@ -1,15 +1,15 @@
 """Recent misses that nobody has put right yet."""
 
-from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import date, timedelta
 
-from django.db.models import Q, QuerySet
+import polars as pl
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from interventions.eligibility import PERSON, contactable
 from interventions.models import Intervention, ListChange
+from scheduling import bulk
 from scheduling.bulk import Among
 from scheduling.models import Appointment, Clinic, Patient
 from scheduling.statuses import ABSENT, BOOKED, CAME
@@ -19,49 +19,24 @@ RECENT = timedelta(days=14)
 SOON = timedelta(days=28)
 
 
-@dataclass(frozen=True)
-class Visit:
-    clinic: int
-    specialty: int | None
-    day: date
-    booked_on: date | None
-
-    def makes_up_for(self, miss: Appointment) -> bool:
-        same_service = self.clinic == miss.clinic_id or (
-            self.specialty is not None and self.specialty == miss.clinic.specialty_id
-        )
-        booked_since = self.booked_on is None or self.booked_on >= miss.day
-        is_soon = self.day <= miss.day + SOON
-        return same_service and self.day >= miss.day and (booked_since or is_soon)
-
-
-def misses_to_rebook(clinics: QuerySet[Clinic]) -> list[Appointment]:
+def misses_to_rebook(clinics: QuerySet[Clinic]) -> QuerySet[Appointment]:
     """Each patient's latest miss at a clinic, the newest first."""
     now = timezone.now()
     since = timezone.localdate(now) - RECENT
     missed = Appointment.objects.filter(
         clinic__in=clinics, day__gte=since, status__in=ABSENT, is_current=True
     )
-    # Thousands of misses share a few of each, which are then built once.
-    shared = missed.prefetch_related("clinic", "provider", "visit_type")
-    reachable = contactable(shared, now).select_related("patient")
-    latest = {
-        (miss.patient.person_id, miss.clinic_id): miss
-        for miss in sorted(reachable, key=lambda miss: miss.order)
-    }
-    others = _visits_since(since, {person for person, _ in latest})
-    settled = ListChange.objects.filter(
-        Among("appointment", [miss.pk for miss in latest.values()]),
-        kind=ListChange.Kind.SETTLED,
-        replaced_at=None,
+    misses = _read(contactable(missed, now), "id", "start").sort("day", "start", "id")
+    misses = misses.unique(["person", "clinic"], keep="last")
+    made_up = misses.join(_visits_since(since, misses["person"]), "person", suffix="_other")
+    waiting = misses.join(made_up.filter(_makes_up_for_it()), "id", "anti")
+    settled = ListChange.objects.filter(kind=ListChange.Kind.SETTLED, replaced_at=None)
+    return (
+        Appointment.objects.filter(Among("pk", waiting["id"]))
+        .exclude(pk__in=settled.filter(Among("appointment", waiting["id"])).values("appointment"))
+        .select_related("patient", "clinic", "provider", "visit_type")
+        .order_by("-day", F("start").desc(nulls_last=True), "-pk")
     )
-    settled_ids = set(settled.values_list("appointment", flat=True))
-    waiting = [
-        miss
-        for (person, _), miss in latest.items()
-        if miss.pk not in settled_ids and not any(v.makes_up_for(miss) for v in others[person])
-    ]
-    return sorted(waiting, key=lambda miss: miss.order, reverse=True)
 
 
 def calls_since(
@@ -81,15 +56,25 @@ def calls_since(
     }
 
 
-def _visits_since(since: date, people: set[int]) -> dict[int, list[Visit]]:
+def _visits_since(since: date, people: pl.Series) -> pl.DataFrame:
     # A past visit with no outcome may have been missed too, so it makes up for nothing.
     kept_or_due = Q(status__in=CAME) | Q(status=BOOKED, day__gte=timezone.localdate())
     visits = Appointment.objects.filter(
-        kept_or_due, patient__in=Patient.objects.of_people(people), day__gte=since
+        kept_or_due, patient__in=Patient.objects.of_people(people.unique()), day__gte=since
     )
-    by_person: dict[int, list[Visit]] = defaultdict(list)
-    for person, clinic, specialty, day, booked_on in visits.values_list(
-        PERSON, "clinic", "clinic__specialty", "day", "booked_on"
-    ):
-        by_person[person].append(Visit(clinic, specialty, day, booked_on))
-    return by_person
+    return _read(visits.annotate(person=PERSON))
+
+
+def _read(visits: QuerySet[Appointment], *more: str) -> pl.DataFrame:
+    fields = "person", "clinic", "day", "booked_on", *more
+    return bulk.read(visits, *fields, specialty="clinic__specialty")
+
+
+def _makes_up_for_it() -> pl.Expr:
+    """Of a miss, beside another of its patient's visits."""
+    missed_on, day = pl.col("day"), pl.col("day_other")
+    same_service = pl.any_horizontal(
+        pl.col(name) == pl.col(f"{name}_other") for name in ("clinic", "specialty")
+    )
+    booked_since = (pl.col("booked_on_other") >= missed_on).fill_null(True)
+    return same_service & (day >= missed_on) & (booked_since | (day <= missed_on + SOON))

@@ -52,7 +52,7 @@ class Among(Func):
         sql, params = compiler.compile(self.source_expressions[0])
         # It is hashed only if it has the column's own type, and is otherwise searched for each row.
         cast = "::bigint[]" if self.values and isinstance(self.values[0], int) else ""
-        return f"{sql} = ANY(%s{cast})", [*params, self.values]
+        return f"{sql} = ANY(%s{cast})", [*params, _as_array(self.values)]
 
 
 def read(queryset: QuerySet, *fields: str, **renamed: str) -> pl.DataFrame:
@@ -146,6 +146,12 @@ def all_committed_before() -> datetime:
         return now - oldest
 
 
+def _as_array(values: list) -> str:
+    """PostgreSQL's own spelling, which psycopg would build an element at a time."""
+    text = pl.Series(values).drop_nulls().cast(pl.String).str.replace_all(r'["\\]', r"\$0")
+    return '{"' + text.str.join('","').item() + '"}' if len(text) else "{}"
+
+
 def _on_postgresql() -> bool:
     return connection.vendor == "postgresql"
 
@@ -224,12 +230,12 @@ def _reserve_ids(model: type[Model], count: int) -> pl.Series:
     with connection.cursor() as cursor:
         if _on_postgresql():
             cursor.execute(
-                "SELECT array_agg(nextval(name::regclass)) "
+                "SELECT string_agg(nextval(name::regclass)::text, ',') "
                 "FROM (SELECT pg_get_serial_sequence(%s, 'id')::regclass AS name OFFSET 0) s, "
                 "generate_series(1, %s)",
                 [table, count],
             )
-            return pl.Series("id", cursor.fetchone()[0], pl.Int64)
+            return pl.Series("id", cursor.fetchone()[0].split(",")).cast(pl.Int64)
         # The caller's transaction holds SQLite's only write lock.
         cursor.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = %s", [table])
         first = (cursor.fetchone()[0] or 0) + 1

@@ -37,7 +37,7 @@ def enrol(team: Team, window: Window, scorer: Scorer) -> None:
             visits, features = score_between(scorer, clinics, intake.first_day, intake.last_day)
             visits = with_rules(visits, team, scorer.moment, ignoring=[Reason.CONTROL])
             waiting = _still_to_call(team, window.list_day, scorer.moment)
-            _hold_round(pilot, team, intake, scorer, visits, features, intake.calls - waiting)
+            hold_round(pilot, team, intake, scorer, visits, features, intake.calls - waiting)
 
 
 def to_call_after(day: date, team: Team, moment: datetime) -> QuerySet[Appointment]:
@@ -61,7 +61,7 @@ def _still_to_call(team: Team, day: date, moment: datetime) -> int:
 
 
 @transaction.atomic
-def _hold_round(
+def hold_round(
     pilot: Pilot,
     team: Team,
     intake: Intake,

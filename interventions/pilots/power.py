@@ -5,8 +5,6 @@ from functools import cached_property
 from math import ceil
 from typing import Any
 
-from scipy.optimize import brentq
-
 ALPHA, POWER = 0.05, 0.8
 # The misses left with a call: the median of three trials of targeted calls, and the largest alone.
 USUAL_RATIO, MODEST_RATIO = 0.61, 0.78
@@ -58,6 +56,8 @@ class Plan:
     @property
     def detectable_rate(self) -> float | None:
         """The highest miss rate with calls that it could tell apart, if any."""
+        from scipy.optimize import brentq
+
         if self._power_for(0) < POWER:
             return None
         return float(brentq(lambda rate: self._power_for(rate) - POWER, 0, self.uncalled_rate))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 from django.db import transaction
@@ -34,6 +35,7 @@ from scheduling.models import (
     SearchKey,
     Source,
 )
+from scheduling.read_ahead import read_ahead
 
 APPLY = {
     APPOINTMENTS: apply_appointment_rows,
@@ -64,8 +66,9 @@ def ingest(
 
     batch = None if dry_run else _open_batch(delivery)
     results, summaries = [], []
-    for text in chunks(delivery.rows, delivery.kind):
-        rows = parse_values(text, delivery.kind, reading, timezone.localdate())
+    parse = partial(parse_values, kind=delivery.kind, reading=reading, today=timezone.localdate())
+    parsed = ((text, parse(text)) for text in chunks(delivery.rows, delivery.kind))
+    for text, rows in read_ahead(parsed):
         with transaction.atomic():
             applied = _apply(text, rows, batch or _open_batch(delivery), delivery)
             transaction.set_rollback(dry_run)

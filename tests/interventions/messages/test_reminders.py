@@ -23,6 +23,7 @@ from scheduling.merges import merge_patients
 from scheduling.models import Clinic, EngagementEvent, Source
 from tests.carriers import OUR_NUMBER, channel
 from tests.clinic import appointment, at, night, past_visits, patient, rules, send, staff, team
+from tests.piloting import DAILY, arms, running
 from tests.reminding import ANN, BOB, book, booking, outbox, round_at
 
 TEN = "2027-03-10 10:00"
@@ -224,6 +225,14 @@ class TestTheExtraReminder:
 
     def test_it_goes_to_those_at_high_risk(self, twilio, clock):
         night()
+        assert self.extras(clock) == [ANN]
+        assert twilio.numbers() == [ANN, BOB, ANN]
+
+    @pytest.mark.parametrize(("seed", "arm"), [("a", "call"), ("f", "control")])
+    def test_both_arms_of_a_pilot_get_both_reminders(self, twilio, clock, seed, arm):
+        pilot = running(seed=seed, **DAILY)
+        night()
+        assert arms(pilot) == {"p1": arm}
         assert self.extras(clock) == [ANN]
         assert twilio.numbers() == [ANN, BOB, ANN]
 
