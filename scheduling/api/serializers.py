@@ -45,7 +45,9 @@ class ReceiptSerializer(serializers.Serializer):
     updated = serializers.IntegerField()
     unchanged = serializers.IntegerField()
     rejected = serializers.IntegerField()
-    skipped = serializers.IntegerField(help_text="Not appointments, and not among the rows.")
+    skipped = serializers.IntegerField(
+        help_text="Not appointments, erased or past retention. They are not among the rows."
+    )
     held = serializers.IntegerField(help_text="Among those rejected.")
     results = ResultSerializer(many=True, help_text="In the order sent.")
 

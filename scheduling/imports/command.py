@@ -124,7 +124,7 @@ class ImportCommand(ShowupCommand):
             where = "" if options["dry_run"] else " All are under Rejected rows in the admin."
             self.note(f"And {more:,} more.{where}")
         if skipped := receipt.counts["skipped"]:
-            self.note(f"Skipped as not appointments, such as open slots: {skipped:,}.")
+            self.note(f"Skipped as not appointments, erased or past retention: {skipped:,}.")
         if older := len(receipt.rows.drop_nulls("problem")) - len(rejections) - skipped:
             self.note(f"Rows older than what is held, which only filled blanks: {older:,}.")
         for line in aftermath(receipt.quality, [receipt.batch_id]):

@@ -604,6 +604,22 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="DiaryStart",
+            fields=[
+                (
+                    "id",
+                    models.PositiveSmallIntegerField(default=1, primary_key=True, serialize=False),
+                ),
+                ("first_day", models.DateField()),
+            ],
+            options={
+                "default_permissions": (),
+                "constraints": [
+                    models.CheckConstraint(condition=models.Q(("id", 1)), name="diary_starts_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Footprint",
             fields=[
                 (
@@ -1216,6 +1232,31 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "API key",
+            },
+        ),
+        migrations.CreateModel(
+            name="Tombstone",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(db_index=True, max_length=32)),
+                ("erasure", models.BigIntegerField(db_index=True, null=True)),
+                (
+                    "source",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="scheduling.source",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(

@@ -13,6 +13,7 @@ from scheduling.models.patients import OptOut, Patient, PatientMerge, PatientRev
 from scheduling.models.profiles import ImportProfile
 from scheduling.models.rejections import HeldRow, Rejection
 from scheduling.models.sources import ReceivedMessage, Source
+from scheduling.models.tombstones import DiaryStart, Tombstone
 from scheduling.models.uploads import Upload
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "ClinicCode",
     "Closure",
     "DiaryChange",
+    "DiaryStart",
     "Disappearance",
     "EngagementEvent",
     "FolderFile",
@@ -44,6 +46,7 @@ __all__ = [
     "SearchKey",
     "Source",
     "Specialty",
+    "Tombstone",
     "Upload",
     "VisitType",
     "WatchedFolder",

@@ -5,11 +5,9 @@ An appointment, with all its slots, is undone whole or not at all, and so is a p
 
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Any
 
 import polars as pl
 from django.db.models import CASCADE, DO_NOTHING, ForeignKey, Model, Q, QuerySet
-from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -46,8 +44,6 @@ PARTS: dict[type[Model], tuple[type[Model], ...]] = {
     Patient: (PatientRevision, SearchKey),
 }
 DIRECTORY = (Provider, VisitType, Clinic, Specialty)
-# Each receiver returns the appointments on which its unfinished work rests.
-asking_what_is_needed = Signal()
 
 
 class CannotUndo(JobFailed):
@@ -103,8 +99,7 @@ class Plan:
 
     def _leave_what_was_built_on(self) -> None:
         trail, left = self.trail, self.left
-        answers: list[tuple[Any, Any]] = asking_what_is_needed.send(Plan)
-        needed = together([_ids(rows) for _receiver, rows in answers])
+        needed = _needed_by_unfinished_work()
         needed = needed.filter(needed.is_in(trail.added(Appointment).implode()))
         spoken_of = together([trail.touched_since(Appointment), needed])
         visits = values(Appointment, spoken_of, "external_id")
@@ -205,6 +200,15 @@ class Plan:
 
 def values(model: type[Model], ids: pl.Series, field: str) -> pl.Series:
     return _distinct(model._default_manager.filter(Among("pk", ids)), field)
+
+
+def _needed_by_unfinished_work() -> pl.Series:
+    """A model that links to visits says which of its rows are `unfinished_work`, if any can be."""
+    return together(
+        _distinct(unfinished(), key.name)
+        for key in keys_to(Appointment)
+        if (unfinished := getattr(key.model, "unfinished_work", None))
+    )
 
 
 def _keeps(key: ForeignKey) -> bool:

@@ -1,7 +1,7 @@
 """What a batch did, and which of that later deliveries have since relied on."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 
 import polars as pl
@@ -57,13 +57,7 @@ class Trail:
         by_table = {table_of(model): ids.implode() for model, ids in staying.items() if len(ids)}
         self.footprints.exclude(table__in=by_table).delete()
         for footprint in list(self.footprints.defer("before")):
-            this = Footprint.objects.filter(pk=footprint.pk)
-            stays = pl.col("id").is_in(by_table[footprint.table])
-            if len(ids := unpack_ids(footprint.ids).to_frame().filter(stays)):
-                before = unpack_before(footprint)
-                this.update(**packed(ids["id"], None if before is None else before.filter(stays)))
-            else:
-                this.delete()
+            _narrow(footprint, pl.col("id").is_in(by_table[footprint.table]))
 
     def _ids(self, model: type[Model], *actions: str) -> pl.Series:
         packs = (pack for action in actions for pack in self._packs[table_of(model), action])
@@ -75,6 +69,24 @@ class Trail:
         for table, action, ids in self.footprints.values_list("table", "action", "ids"):
             packs[table, action].append(ids)
         return packs
+
+
+def forget(rows: Mapping[type[Model], Collection[int]]) -> None:
+    """Drops the former values of rows that are being erased, so that no undo holds them."""
+    for model, ids in rows.items():
+        gone, theirs = list(ids), Footprint.objects.filter(table=table_of(model))
+        packs = theirs.filter(before__isnull=False).values_list("pk", "ids").iterator()
+        for pk in [pk for pk, pack in packs if unpack_ids(pack).is_in(gone).any()]:
+            _narrow(theirs.get(pk=pk), ~pl.col("id").is_in(gone))
+
+
+def _narrow(footprint: Footprint, stays: pl.Expr) -> None:
+    this = Footprint.objects.filter(pk=footprint.pk)
+    if len(ids := unpack_ids(footprint.ids).to_frame().filter(stays)):
+        before = unpack_before(footprint)
+        this.update(**packed(ids["id"], None if before is None else before.filter(stays)))
+    else:
+        this.delete()
 
 
 def without(ids: pl.Series, *others: pl.Series) -> pl.Series:

@@ -223,7 +223,7 @@ def test_open_slots_are_skipped_and_raise_no_alarm(athena, admin_client):
     assert [told[name] for name in ("rows", "created", "rejected", "skipped")] == [1, 1, 0, 2]
     assert not Rejection.objects.exists()
     page = admin_client.get(reverse("admin:scheduling_batch_change", args=[told["import"]])).text
-    assert "<dt>Not appointments</dt><dd>2</dd>" in page
+    assert "<dt>Skipped</dt><dd>2</dd>" in page
     assert Batch.objects.last_feed().pk == told["import"]
 
 

@@ -1,0 +1,4 @@
+from privacy.models.erasures import Erasure
+from privacy.models.retention import Governance, Purge, Retention
+
+__all__ = ["Erasure", "Governance", "Purge", "Retention"]
