@@ -10,10 +10,7 @@ class InterventionsConfig(AppConfig):
 
     def ready(self) -> None:
         from interventions import chores
-        from interventions.follow_ups import visits_with_a_request
         from interventions.roles import create_roles
-        from scheduling.undo.plan import asking_what_is_needed
 
         chores.connect()
-        asking_what_is_needed.connect(visits_with_a_request)
         post_migrate.connect(create_roles, sender=self)

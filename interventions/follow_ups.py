@@ -1,17 +1,14 @@
 """Closing what was left for staff to do."""
 
-from typing import Any
 
 from django.contrib.auth.models import AbstractBaseUser
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from interventions import chores
 from interventions.models import FollowUp
 from interventions.webhooks.events import restate_request
 from scheduling import audit
-from scheduling.models import Appointment
 
 DROPPED = FollowUp.Closure.DROPPED
 
@@ -47,8 +44,3 @@ def _set(follow_up: FollowUp, by: AbstractBaseUser, **values: object) -> None:
         subject=follow_up,
         changes={"closed as": (follow_up.closed_as, values["closed_as"])},
     )
-
-
-def visits_with_a_request(**signal: Any) -> QuerySet[Appointment]:
-    """Undoing the import that brought one must not lose what its patient asked for."""
-    return Appointment.objects.filter(pk__in=FollowUp.objects.open().values("appointment"))

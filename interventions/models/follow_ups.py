@@ -130,6 +130,11 @@ class FollowUp(models.Model):
     def __str__(self) -> str:
         return self.get_kind_display()
 
+    @classmethod
+    def unfinished_work(cls) -> FollowUpQuerySet:
+        """Undoing the import that brought a visit must not lose what its patient asked for."""
+        return cls.objects.open()
+
     @property
     def given_in(self) -> Intervention | OwnAnswer | None:
         return self.intervention or self.own_answer

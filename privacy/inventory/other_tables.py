@@ -25,7 +25,7 @@ _BY_APP = {
         "scheduling": "Batch Job",
         "risk": "RiskModel Training Drift Checkup Alert",
         "interventions": "Run Round Tally Watermark StoredTrackRecord BenefitModel "
-        "BenefitModel_pilots",
+        "BenefitModel_pilots InterimLook",
         "showup": "TaskTally",
         "privacy": "Purge Erasure",
     },

@@ -33,7 +33,7 @@ def set_periods(periods: Retention, *, by: str) -> None:
     if changes := {
         name: (old or "kept", new or "kept") for name, (old, new) in pairs.items() if old != new
     }:
-        periods.save()
+        Retention.objects.update_or_create({name: new for name, (_, new) in pairs.items()}, pk=1)
         DiaryStart.move_to(first_day_kept(periods))
         audit.record(audit.Action.CHANGED, "Retention", by=by, subject=periods, changes=changes)
 

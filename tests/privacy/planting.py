@@ -96,7 +96,8 @@ def _diary():
         {"patient_id": "North", "start": "Zqornby", "status": "Zqelda", "phone": "zq-mrn"},
         visit("xo-bad", "xo-id", "xo-not-a-time", **OTTO),
     )
-    send(visit("zq-twin-visit", "zq-twin", "2027-02-02 10:00", "attended"), source="other")
+    twin = visit("zq-twin-visit", "zq-twin", "2027-02-02 10:00", "attended", clinic="South")
+    send(twin, source="other")
     merge_patients(Patient.objects.get(external_id="zq-twin"), patient("zq-id"), by="test")
 
 

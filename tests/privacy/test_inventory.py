@@ -17,9 +17,8 @@ MODELS = [model for model in apps.get_models(include_auto_created=True) if not m
 
 def test_every_table_is_classified_once():
     classified = [*(table.label for table in PATIENT_TABLES), *OTHER_TABLES]
-    assert sorted(classified) == sorted(model._meta.label for model in MODELS), (
-        "Add it to privacy/inventory/."
-    )
+    assert set(classified) == {model._meta.label for model in MODELS}, "See privacy/inventory/."
+    assert len(classified) == len(MODELS)
 
 
 @pytest.mark.parametrize("table", PATIENT_TABLES, ids=lambda table: table.label)
