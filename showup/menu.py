@@ -34,6 +34,7 @@ MENU = {
             ["interventions.expectedattendance", "interventions.diarywhatif"],
             _("Planning"),
         ),
+        Entry("science", ["interventions.pilot", "interventions.cutoffestimate"], _("Pilots")),
     ],
     _("Records"): [
         Entry("event", ["scheduling.appointment"]),

@@ -33,6 +33,7 @@ from tests.clinic import (
     team,
     visit,
 )
+from tests.piloting import running
 
 ROLES = {
     "caller": roles.CALLER,
@@ -81,7 +82,7 @@ ITEM, TEAM, FOLLOW_UP = "interventions.workitem", "interventions.team", "interve
 CLINIC, PATIENT, VISIT = "scheduling.clinic", "scheduling.patient", "scheduling.appointment"
 UPLOAD = "00000000-0000-0000-0000-000000000000"
 WEBHOOK = "interventions.webhookendpoint"
-ENTRY = "interventions.waitlistentry"
+ENTRY, PILOT = "interventions.waitlistentry", "interventions.pilot"
 TABLE = {
     **own(
         ITEM,
@@ -132,6 +133,15 @@ TABLE = {
     **own("interventions.monthlyreport", changelist=get(READERS), csv=get(READERS)),
     **own("interventions.expectedattendance", changelist=get(READERS)),
     **own("interventions.diarywhatif", changelist=get(READERS)),
+    **usual(PILOT, READERS, add=ADMIN, change=ADMIN),
+    **own(
+        PILOT,
+        planner=get(READERS),
+        start=[get(ADMIN, PILOT), post(ADMIN, PILOT)],
+        stop=[get(ADMIN, PILOT), post(ADMIN, PILOT)],
+    ),
+    **{f"admin:pilot_report{form}": get(READERS, PILOT) for form in ("", "_file", "_csv")},
+    **own("interventions.cutoffestimate", changelist=get(READERS)),
     **own(
         "interventions.gettingstarted",
         changelist=get(ADMIN),
@@ -296,6 +306,7 @@ def clinic_at_work(clinic, name):
         clinic=slot.appointment.clinic, waiting_since=TODAY
     )
     offers.make(slot, entry)
+    running(clinic, name=f"Pilot at {clinic}", weekday=0)
     slot.appointment.disappearances.create(batch=slot.appointment.batch, known_from=timezone.now())
     return {label: pk for label, pk in newest_rows().items() if pk != before[label]}
 

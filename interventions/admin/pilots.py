@@ -12,6 +12,7 @@ from django.urls import URLPattern, reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
+from interventions.admin.pilot_reports import ReportPages
 from interventions.models import Participant, Pilot
 from interventions.pilots.forms import ApprovalForm, PilotForm, StopForm
 from interventions.pilots.lifecycle import (
@@ -31,7 +32,7 @@ TONES = {Pilot.State.ENROLLING: "good", Pilot.State.FOLLOWING: "warn"}
 
 
 @admin.register(Pilot)
-class PilotAdmin(ScopedAdmin):
+class PilotAdmin(ReportPages, ScopedAdmin):
     form = PilotForm
     change_form_template = "interventions/pilots/pilot.html"
     list_before_template = "interventions/pilots/intro.html"
