@@ -1,6 +1,5 @@
 """Closing what was left for staff to do."""
 
-
 from django.contrib.auth.models import AbstractBaseUser
 from django.db import transaction
 from django.utils import timezone

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from interventions.arrivals import top_up
 from interventions.assessing import score_between, with_rules
+from interventions.benefit.ranking import Ranking
 from interventions.eligibility import promised
 from interventions.models import Run, Team, WorkItem
 from interventions.pilots.enrolling import enrol, to_call_after
@@ -63,10 +64,11 @@ def _make_list(run: Run, is_replay: bool) -> None:
         enrol(team, window, scorer)
 
     visits, features = _score(team, window, scorer)
-    visits = with_rules(visits, team, moment)
+    ranking = Ranking.at(moment, team)
+    visits = ranking.apply(with_rules(visits, team, moment), features)
     placed = _already_placed(visits, run, scorer)
     routed = route(visits, placed, team.capacity_on(window.list_day))
-    publish(run, window, scorer, routed, features)
+    publish(run, window, scorer, routed, features, ranking)
 
 
 def _score(team: Team, window: Window, scorer: Scorer) -> tuple[pl.DataFrame, pl.DataFrame]:

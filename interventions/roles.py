@@ -38,6 +38,7 @@ _FRONT_DESK = _WITH_PATIENTS | _may("view", "daysheet") | _may("view change", "a
 _REPORTS = _may("view", "dashboard", "monthlyreport", "expectedattendance", "diarywhatif")
 _REPORTS |= _may("view", "pilot", "cutoffestimate")
 _ANALYST = _REPORTS | _may("view", "riskmodel", "training", "alert", "policychoice", "run")
+_ANALYST |= _may("view", "benefitmodel")
 _SUPERVISOR = (
     _CALLER
     | _FRONT_DESK
@@ -62,7 +63,10 @@ _ADMINISTRATOR = (
     | _may("view", "webhookdelivery")
     | _may("view change", "channel", "reply")
     | _may("view add change delete", "messagetemplate")
-    | _may("add change", "pilot")
+    | _may("add change", "pilot", "benefitmodel")
+    | _may("view", "governance")
+    | _may("view change", "retention")
+    | _may("view add change", "erasure")
     | _may("undo", "batch")
     | _may("view change", "heldrow")
     | _may("view add change", "watchedfolder")

@@ -7,6 +7,7 @@ import io
 import json
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any
 
 import polars as pl
@@ -59,14 +60,15 @@ def read(queryset: QuerySet, *fields: str, **renamed: str) -> pl.DataFrame:
     """The named fields as a frame, in no particular order."""
     query = queryset.order_by().values_list(*fields, *renamed.values()).query
     compiler = query.get_compiler(connection=connection)
-    selected = [expression.output_field for expression, _, _ in compiler.get_select()[0]]
-    schema = {
-        name: DTYPES.get(field.get_internal_type(), pl.Int64)
-        for name, field in zip([*fields, *renamed], selected, strict=True)
-    }
     try:
-        sql, params = query.get_compiler(connection=connection).as_sql()
+        sql, params = compiler.as_sql()
     except EmptyResultSet:
+        sql, params = "", ()
+    schema = {
+        name: DTYPES.get(selected.output_field.get_internal_type(), pl.Int64)
+        for name, (selected, _, _) in zip([*fields, *renamed], compiler.select, strict=True)
+    }
+    if not sql:
         return pl.DataFrame(schema=schema)
     fetch = _copy_out if _on_postgresql() else _fetch
     typed = [_from_text(name, dtype) for name, dtype in schema.items()]
@@ -197,6 +199,7 @@ def _fetch(sql: str, params: Any, names: list[str]) -> Iterable[pl.DataFrame]:
             yield values.list.to_struct(fields=names).struct.unnest()
 
 
+@cache
 def _from_text(name: str, dtype: Any) -> pl.Expr:
     text = pl.col(name)
     if dtype == INSTANT:

@@ -34,13 +34,22 @@ MENU = {
             ["interventions.expectedattendance", "interventions.diarywhatif"],
             _("Planning"),
         ),
-        Entry("science", ["interventions.pilot", "interventions.cutoffestimate"], _("Pilots")),
+        Entry(
+            "science",
+            ["interventions.pilot", "interventions.cutoffestimate", "interventions.benefitmodel"],
+            _("Pilots"),
+        ),
     ],
     _("Records"): [
         Entry("event", ["scheduling.appointment"]),
         Entry("person", ["scheduling.patient", "scheduling.patientmerge"]),
         Entry("sms", ["interventions.message", "interventions.reply"], _("Messages")),
         Entry("policy", ["scheduling.auditentry"]),
+        Entry(
+            "shield_person",
+            ["privacy.governance", "privacy.retention", "privacy.erasure"],
+            _("Privacy"),
+        ),
     ],
     _("Set-up"): [
         Entry("flag", ["interventions.gettingstarted"]),

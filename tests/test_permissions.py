@@ -83,6 +83,7 @@ CLINIC, PATIENT, VISIT = "scheduling.clinic", "scheduling.patient", "scheduling.
 UPLOAD = "00000000-0000-0000-0000-000000000000"
 WEBHOOK = "interventions.webhookendpoint"
 ENTRY, PILOT = "interventions.waitlistentry", "interventions.pilot"
+BENEFIT = "interventions.benefitmodel"
 TABLE = {
     **own(
         ITEM,
@@ -142,6 +143,24 @@ TABLE = {
     ),
     **{f"admin:pilot_report{form}": get(READERS, PILOT) for form in ("", "_file", "_csv")},
     **own("interventions.cutoffestimate", changelist=get(READERS)),
+    **own(
+        BENEFIT,
+        changelist=get(ADMIN),
+        earlier=get(ADMIN, BENEFIT),
+        fit=post(ADMIN),
+        switch_on=post(ADMIN, TEAM, BENEFIT),
+        switch_back=post(ADMIN, TEAM),
+    ),
+    **own("privacy.governance", changelist=get(ADMIN), download=get(ADMIN)),
+    **own("privacy.retention", changelist=[get(ADMIN), post(ADMIN)]),
+    **own(
+        "privacy.erasure",
+        changelist=[get(ADMIN), post(ADMIN)],
+        readmit=[get(ADMIN), post(ADMIN)],
+        patient=get(ADMIN, PATIENT),
+        export=post(ADMIN, PATIENT),
+        erase=[get(ADMIN, PATIENT), post(ADMIN, PATIENT)],
+    ),
     **own(
         "interventions.gettingstarted",
         changelist=get(ADMIN),
