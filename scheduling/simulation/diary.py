@@ -12,6 +12,8 @@ from scheduling.simulation.people import make_visit_types
 SLOT_MINUTES = 20
 SLOTS_A_DAY = 26
 OPENS_AT_MINUTE = 8 * 60
+# The share of portal users who confirm unasked, on one of the last few days.
+CONFIRM_IF_MISSING, CONFIRM_IF_COMING, DAYS_TO_CONFIRM = 0.08, 0.4, 5
 
 
 def book_visits(
@@ -159,7 +161,8 @@ def play_out(rng: Generator, visits: pl.DataFrame) -> pl.DataFrame:
         copay=pl.col("insurance").replace_strict({"commercial": 25, "self_pay": 90}, default=0),
         portal_login_at=pl.when(is_online & (draw() < 0.5)).then("booked_at"),
         bounced_at=pl.when(draw() < risk / 20).then("booked_at"),
-        confirms=is_online & (draw() < pl.when(missed).then(0.08).otherwise(0.4)),
+        confirms=is_online
+        & (draw() < pl.when(missed).then(CONFIRM_IF_MISSING).otherwise(CONFIRM_IF_COMING)),
         booked_via=pl.when(is_online & (draw() < 0.6))
         .then(pl.lit("portal"))
         .when(~pl.col("walk_in") & (draw() < 0.6))
@@ -169,7 +172,7 @@ def play_out(rng: Generator, visits: pl.DataFrame) -> pl.DataFrame:
     fate, in_good_time = pl.col("fate"), pl.col("called_off").is_not_null()
     last_minute = start - pl.duration(minutes=(20 + draw() * 160).cast(pl.Int64))
     minutes_late = pl.when(fate.str.contains("late")).then(10 + draw() * 30).otherwise(draw() * -20)
-    confirmed_at = start - pl.duration(days=(1 + draw() * 5).cast(pl.Int64))
+    confirmed_at = start - pl.duration(days=(1 + draw() * DAYS_TO_CONFIRM).cast(pl.Int64))
     return visits.with_columns(
         changed_at=pl.when(in_good_time)
         .then("called_off_at")
@@ -182,6 +185,20 @@ def play_out(rng: Generator, visits: pl.DataFrame) -> pl.DataFrame:
             confirmed_at
         ),
     )
+
+
+def risk_at(now: pl.Expr) -> pl.Expr:
+    """The true risk without a call, once it is known whether the patient has confirmed by then."""
+    risk, start = pl.col("risk"), pl.col("start")
+    chances = (start - timedelta(days=days + 1) for days in range(DAYS_TO_CONFIRM))
+    gone = pl.mean_horizontal(each.is_between("booked_at", now, "none") for each in chances)
+    if_missing, if_coming = (
+        pl.when(pl.col("confirmed_at") < now)
+        .then(share)
+        .otherwise(1 - share * gone * pl.col("uses_portal"))
+        for share in (CONFIRM_IF_MISSING, CONFIRM_IF_COMING)
+    )
+    return risk * if_missing / (risk * if_missing + (1 - risk) * if_coming)
 
 
 def as_shown_at(visits: pl.DataFrame, now: datetime) -> pl.DataFrame:

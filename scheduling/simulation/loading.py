@@ -20,6 +20,13 @@ def load_simulation(
                 "with them. Use --output, or an empty database."
             )
         Source.objects.update_or_create(name=SOURCE, defaults={"is_simulated": True})
+    return feed_simulation(rows, by=by, on_progress=on_progress)
+
+
+def feed_simulation(
+    rows: pl.DataFrame, *, by: str, on_progress: Callable[[int], None] | None = None
+) -> Receipt:
+    """Later news of a system that has been loaded."""
     delivery = Delivery(
         rows.with_row_index("line", offset=2).cast({"line": pl.Int64}),
         source=SOURCE,

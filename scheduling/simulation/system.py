@@ -12,7 +12,13 @@ from scheduling.clock import Clocks
 from scheduling.columns import NAMES, TIMES
 from scheduling.simulation import world
 from scheduling.simulation.calls import after_calls, with_responses
-from scheduling.simulation.diary import as_shown_at, book_visits, play_out, with_usual_provider
+from scheduling.simulation.diary import (
+    as_shown_at,
+    book_visits,
+    play_out,
+    risk_at,
+    with_usual_provider,
+)
 from scheduling.simulation.people import make_clinics, make_details, make_patients
 from scheduling.working_days import OpeningDays
 
@@ -41,6 +47,14 @@ class System:
             *("risk", "risk_if_called", "would_miss", "would_miss_if_called"),
             is_called_off=pl.col("called_off").is_not_null(),
         )
+
+    def risks_at(self, asked: pl.DataFrame) -> pl.Series:
+        """For each `appointment_id` and `moment`, the risk that a model could at best give."""
+        now = pl.col("moment").dt.convert_time_zone(world.ZONE).dt.replace_time_zone(None)
+        visits = asked.select("appointment_id", "moment").join(
+            self.visits, "appointment_id", "left", maintain_order="left"
+        )
+        return visits.select(risk_at(now)).to_series()
 
     def called(self, calls: Mapping[str, datetime]) -> Self:
         """The system after staff have tried, at these moments, to call about these visits."""
@@ -85,6 +99,7 @@ def make_system(
     today: date,
     variety: float = 1,
     history_days: int | None = None,
+    visits_per_patient: float = VISITS_PER_PATIENT,
 ) -> System:
     """With the visits that were booked when `today` began. It can export any earlier moment."""
     rng = np.random.default_rng(seed)
@@ -95,7 +110,7 @@ def make_system(
     days = [day for day in around if day in open_days]
     now = datetime.combine(today, time.min)
 
-    patients = make_patients(rng, int(appointments / VISITS_PER_PATIENT) + 1, today, history_days)
+    patients = make_patients(rng, int(appointments / visits_per_patient) + 1, today, history_days)
     # Too many, because some are not booked yet. The oldest are then dropped.
     count = int(appointments * (1 + DAYS_AHEAD / history_days)) + 100
     visits = book_visits(rng, count, make_clinics(rng, clinics, variety), patients, days)

@@ -78,3 +78,16 @@ def test_the_news_brings_an_earlier_export_up_to_date(system):
     updated = pl.concat([system.export(earlier), news]).unique("appointment_id", keep="last")
     assert updated.sort("appointment_id").equals(system.export(NOW).sort("appointment_id"))
     assert len(news) < len(updated) / 5
+
+
+def test_the_true_risk_allows_for_what_confirmations_have_shown(system):
+    visits = system.visits.filter("uses_portal", ~pl.col("walk_in"), pl.col("called_off").is_null())
+    visits = visits.with_columns(
+        moment=(pl.col("day") - timedelta(1)).cast(pl.Datetime).dt.replace_time_zone(ZONE)
+    )
+    rows = visits.with_columns(best=system.risks_at(visits))
+    groups = rows.group_by(pl.col("best") < pl.col("risk")).agg(
+        given=pl.mean("best"), before=pl.mean("risk"), found=pl.mean("would_miss")
+    )
+    assert (groups["given"] - groups["found"]).abs().max() < 0.01
+    assert (groups["before"] - groups["found"]).abs().min() > 0.015
