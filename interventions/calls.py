@@ -16,7 +16,7 @@ from interventions.claims import CLAIM_LASTS, CannotCall
 from interventions.models import Barrier, FollowUp, Intervention, OwnAnswer, WorkItem
 from interventions.phones import numbers_of
 from interventions.webhooks.events import restate_request, withdraw_answer
-from interventions.worklists import entry_for
+from interventions.worklists import visits_of
 from scheduling import audit
 from scheduling.contact import opt_out
 from scheduling.models import Appointment, Clinic, EngagementEvent, OpenSlot, OptOut, Patient
@@ -127,7 +127,7 @@ def _record_attempt(item: WorkItem, call: Call, by: AbstractBaseUser) -> Interve
     if item.caller and item.caller != by:
         raise CannotCall(_("%s is calling this patient now.") % item.caller)
 
-    clinics = {visit.appointment.clinic for visit in entry_for(item).visits}
+    clinics = {visit.appointment.clinic for visit in visits_of(item)}
     held_until = item.claimed_until if item.claimed_by == by else None
     started_at = held_until - CLAIM_LASTS if held_until else None
     intervention = _record(item.patient, clinics, call, by, item, started_at)

@@ -121,6 +121,11 @@ def entry_for(item: WorkItem) -> Entry:
     return _entries(item.run, WorkItem.objects.filter(pk=item.pk))[0]
 
 
+def visits_of(item: WorkItem) -> list[ListedVisit]:
+    """Without asking which may still be called about, which is most of an entry's cost."""
+    return _listed_visits(item.run, [item])[item.pk]
+
+
 def _ranked(run: Run, among: QuerySet[WorkItem] | None) -> list[Entry]:
     ids = {*run.decisions.exclude(item=None).values_list("item", flat=True)}
     ids.update(run.items.values_list("pk", flat=True))
