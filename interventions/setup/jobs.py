@@ -22,9 +22,11 @@ REPLAY_DAYS = 28
 
 @Background
 def train_model(job: Job, *, training_id: int | None = None) -> dict[str, Any]:
-    scheduled = Training.objects.filter(pk=training_id).first() if training_id else None
-    training = train_for_teams(scheduled or Training.objects.create(started_by=job.started_by))
-    return {"note": training.note}
+    if not (training := Training.objects.filter(pk=training_id or 0).first()):
+        training = Training.objects.create(started_by=job.started_by)
+        job.remember(training_id=training.pk)
+    # An earlier attempt may have died just after it stored its model.
+    return {"note": (training if training.model_id else train_for_teams(training)).note}
 
 
 @Background
