@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from interventions.messages.health import check_messages
 from interventions.models import Run
+from interventions.pilots.controls import weighted_controls
 from interventions.planning.past import track_record
 from interventions.reports.warming import count_ahead
 from interventions.roles import ADMINISTRATOR
@@ -26,6 +27,7 @@ def monitor() -> list[Finding]:
     nights = Finding("Nightly runs", message, not failed)
     findings = check_up(
         sorted(set(administrators.values_list("email", flat=True))),
+        weighted_controls(),
         [nights, *check_webhooks(), *check_messages()],
     )
     # Here because it follows every night, with a worker or without.

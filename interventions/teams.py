@@ -8,6 +8,7 @@ from django.db.models import F
 
 from interventions.models import ClinicRules, Defaults, Team, WorkItem
 from interventions.models.settings import CallingSettings, TeamSettings
+from interventions.pilots.controls import weighted_controls
 from interventions.windows import team_horizons
 from risk.evidence.capacity import ByTeam
 from risk.models import Training
@@ -96,7 +97,7 @@ def train_for_teams(training: Training, as_of: date | None = None) -> Training:
     adopt_new_clinics()
     calls = {team.pk: _usual_calls(team) for team in Team.objects.with_clinics()}
     capacity = ByTeam(dict(ClinicRules.objects.values_list("clinic", "team")), calls)
-    return train(training, team_horizons, capacity, as_of)
+    return train(training, team_horizons, capacity, weighted_controls(), as_of)
 
 
 def _usual_calls(team: Team) -> int:

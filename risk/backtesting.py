@@ -71,6 +71,6 @@ def _due(history: History, first: date, last: date, horizon_days: int) -> Exampl
     visits = visits.filter(pl.col("day") == pl.col("asked"))
     visits = visits.unique("appointment", keep="first", maintain_order=True)
     visits = visits.sort("day", maintain_order=True)
-    labels = history.labels(FOREVER).select("appointment", "missed")
+    labels = history.labels(FOREVER).select("appointment", "missed", "weight")
     about = visits.select(ABOUT_VISIT).join(labels, "appointment", "left", maintain_order="left")
     return Examples(about, compute_features(history, visits))

@@ -17,10 +17,16 @@ class Calibration(BaseModel, frozen=True):
     intercept: float = 0.0
 
     @classmethod
-    def fit(cls, log_odds: Vector, missed: Vector, slope_spread: float = SLOPE_SPREAD) -> Self:
-        centre = log_odds.mean()
+    def fit(
+        cls,
+        log_odds: Vector,
+        missed: Vector,
+        weights: Vector | None = None,
+        slope_spread: float = SLOPE_SPREAD,
+    ) -> Self:
+        centre = np.average(log_odds, weights=weights)
         terms = np.column_stack([log_odds - centre, np.ones_like(log_odds)])
-        tilt, shift = fit_correction(log_odds, terms, missed, [slope_spread, LEVEL_SPREAD])
+        tilt, shift = fit_correction(log_odds, terms, missed, [slope_spread, LEVEL_SPREAD], weights)
         return cls(slope=1 + tilt, intercept=shift - tilt * centre)
 
     def shifted(self, by: float) -> Self:
@@ -30,11 +36,12 @@ class Calibration(BaseModel, frozen=True):
         return self.slope * log_odds + self.intercept
 
 
-def level_shift(log_odds: Vector, missed: Vector, spread: float = LEVEL_SPREAD) -> float:
+def level_shift(log_odds: Vector, missed: Vector, weights: Vector | None = None) -> float:
     """What to add to the log-odds so that they match how often these visits were missed."""
-    return float(fit_correction(log_odds, np.ones((len(log_odds), 1)), missed, spread)[0])
+    terms = np.ones((len(log_odds), 1))
+    return float(fit_correction(log_odds, terms, missed, LEVEL_SPREAD, weights)[0])
 
 
-def levelled(log_odds: Vector, missed: Vector) -> Vector:
+def levelled(log_odds: Vector, missed: Vector, weights: Vector | None = None) -> Vector:
     """For comparing models on all but their overall level, which the night corrects anyway."""
-    return log_odds + level_shift(log_odds, missed)
+    return log_odds + level_shift(log_odds, missed, weights)

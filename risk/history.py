@@ -3,7 +3,7 @@
 A fact counts at a moment when `known_from < moment <= known_until`.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property
 from typing import Self
@@ -11,6 +11,7 @@ from typing import Self
 import polars as pl
 
 from risk.labels import Policy, at_short_notice
+from risk.weights import no_controls
 from scheduling.clock import INSTANT, Clocks
 
 PERIOD = ["known_from", "known_until"]
@@ -56,6 +57,19 @@ class History:
     weather: pl.DataFrame
     # When each appointment, or one that it replaced, was first listed for outreach.
     listings: pl.DataFrame
+    # The `weight` of each `appointment` that a pilot left uncalled by chance.
+    controls: pl.DataFrame = field(default_factory=no_controls)
+
+    def with_controls(self, controls: pl.DataFrame) -> Self:
+        """A control's successors stand in for those of listed visits, so they share its weight."""
+        moves = self.bookings.select(successor="appointment", appointment="replaces").unique()
+        latest = controls
+        while len(latest):
+            latest = latest.join(moves, "appointment").select("weight", appointment="successor")
+            latest = latest.join(controls, "appointment", "anti").sort("weight")
+            latest = latest.unique("appointment", keep="first").select(controls.columns)
+            controls = pl.concat([controls, latest])
+        return replace(self, controls=controls)
 
     @cached_property
     def clocks(self) -> Clocks:
@@ -112,11 +126,14 @@ class History:
 
     def labels(self, moment: datetime) -> pl.DataFrame:
         """The visits whose day was over by then, and that say what patients do unprompted."""
+        unlisted = self.over(moment).filter(~pl.col("listed"))
+        weighed = unlisted.join(self.controls, "appointment", "left", maintain_order="left")
+        return weighed.with_columns(pl.col("weight").fill_null(1))
+
+    def over(self, moment: datetime) -> pl.DataFrame:
+        """The visits whose day was over by then and that were kept or missed, listed or not."""
         return self.closed.filter(
-            known_at(moment),
-            pl.col("day_end") < moment,
-            pl.col("missed").is_not_null(),
-            ~pl.col("listed"),
+            known_at(moment), pl.col("day_end") < moment, pl.col("missed").is_not_null()
         )
 
     def awaited(self, questions: pl.DataFrame) -> pl.DataFrame:

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Self
@@ -9,11 +10,14 @@ from risk.estimators import Predictor
 from risk.labels import POLICIES, Policy
 from risk.loading import load_outcomes
 from risk.models import Drift, PolicyChoice, RiskModel, Score
+from risk.weights import no_controls
 from scheduling import bulk
 from scheduling.clock import INSTANT
 
 # Scores are made up to this long before the visit.
 LONGEST_HORIZON = timedelta(days=45)
+# Asked only when drift has to be measured, which is once a day.
+Controls = Callable[[], pl.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -27,10 +31,16 @@ class Scorer:
     drift: float
 
     @classmethod
-    def at(cls, moment: datetime, day: date, is_replay: bool) -> Self:
+    def at(
+        cls, moment: datetime, day: date, is_replay: bool, controls: Controls = no_controls
+    ) -> Self:
         if not (model := RiskModel.objects.in_use_at(moment)):
             return cls(moment, is_replay, None, PolicyChoice.in_force(), drift=0)
-        drift = _measure(model, moment) if is_replay else _shared_drift(model, moment, day)
+        drift = (
+            _measure(model, moment, controls)
+            if is_replay
+            else _shared_drift(model, moment, day, controls)
+        )
         return cls(moment, is_replay, model, POLICIES[model.policy], drift)
 
     @classmethod
@@ -61,14 +71,14 @@ class Scorer:
         return bulk.insert(Score, rows)
 
 
-def _shared_drift(model: RiskModel, moment: datetime, day: date) -> float:
+def _shared_drift(model: RiskModel, moment: datetime, day: date, controls: Controls) -> float:
     if measured := Drift.objects.filter(model=model, day=day).first():
         return measured.log_odds
-    defaults = {"log_odds": _measure(model, moment)}
+    defaults = {"log_odds": _measure(model, moment, controls)}
     return Drift.objects.get_or_create(defaults, model=model, day=day)[0].log_odds
 
 
-def _measure(model: RiskModel, moment: datetime) -> float:
+def _measure(model: RiskModel, moment: datetime, controls: Controls) -> float:
     since = moment - timedelta(days=DRIFT_DAYS + 1)
     recent = Score.objects.filter(
         model=model,
@@ -83,4 +93,4 @@ def _measure(model: RiskModel, moment: datetime) -> float:
     scored = scores.sort("scored_at").unique("appointment", keep="last")
     scored = scored.select("appointment", log_odds=(risk / (1 - risk)).log() - pl.col("drift"))
     history = load_outcomes(POLICIES[model.policy], scored["appointment"])
-    return measure_drift(scored, history, moment)
+    return measure_drift(scored, history.with_controls(controls()), moment)

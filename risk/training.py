@@ -26,13 +26,17 @@ Status = RiskModel.Status
 
 
 def train(
-    training: Training, horizons: Horizons, capacity: Capacity, as_of: date | None = None
+    training: Training,
+    horizons: Horizons,
+    capacity: Capacity,
+    controls: pl.DataFrame,
+    as_of: date | None = None,
 ) -> Training:
     """Learns from what was known before `as_of` began, or else from all that is known now."""
     cutoff = start_of(as_of) if as_of else timezone.now()
     policy = PolicyChoice.in_force()
     try:
-        history = load_everything(policy)
+        history = load_everything(policy).with_controls(controls)
         examples = training_examples(history, cutoff, horizons)
         build = build_model(examples, _champion(policy, cutoff), upcoming_features(history, cutoff))
         evidence = _evidence(history, build, capacity)
@@ -90,7 +94,7 @@ def _evidence(history: History, build: Build, capacity: Capacity) -> dict[str, A
         "figures": summarise(scored, capacity, history.clinic_names),
         "importance": importance(build),
         "ablation": ablation(build),
-        "usual_values": usual_values(later.features, build.about["inputs"]),
+        "usual_values": usual_values(later.features_with_listed, build.about["inputs"]),
     }
 
 

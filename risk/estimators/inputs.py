@@ -1,7 +1,7 @@
 """Turns features into the numbers that an estimator takes."""
 
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -48,16 +48,20 @@ class TrainingSet:
     missed: Vector
     # Log-odds that the estimator is to correct, and need not explain.
     offset: Vector
+    # How many visits each row stands for, if not just itself.
+    weights: Vector | None = None
 
     @classmethod
-    def of(cls, features: pl.DataFrame, missed: Vector, offset: Vector) -> "TrainingSet":
+    def of(
+        cls, features: pl.DataFrame, missed: Vector, offset: Vector, weights: Vector | None = None
+    ) -> "TrainingSet":
         inputs = choose_inputs(features)
-        return cls(inputs, as_matrix(inputs, features), missed, offset)
+        return cls(inputs, as_matrix(inputs, features), missed, offset, weights)
 
     def only(self, names: Container[str]) -> "TrainingSet":
         kept = [at for at, each in enumerate(self.inputs) if each.name in names]
         inputs = [self.inputs[at] for at in kept]
-        return TrainingSet(inputs, self.matrix[:, kept], self.missed, self.offset)
+        return replace(self, inputs=inputs, matrix=self.matrix[:, kept])
 
 
 def choose_inputs(features: pl.DataFrame) -> list[Input]:

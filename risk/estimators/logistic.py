@@ -47,7 +47,7 @@ class SplineLogistic(BaseModel, frozen=True):
         terms -= means.astype(np.float32)
         terms[:, 0] = 1
         spreads = [LEVEL_SPREAD, *[spread] * (edges[-1] - 1)]
-        weights = fit_correction(rows.offset, terms, rows.missed, spreads)
+        weights = fit_correction(rows.offset, terms, rows.missed, spreads, rows.weights)
         curves = [b.curve(weights[at], means[at]) for b, at in zip(bases, places, strict=True)]
         return cls(inputs=rows.inputs, curves=curves, intercept=float(weights[0]))
 

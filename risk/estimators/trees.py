@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from risk.estimators.inputs import Contributions, Input, TrainingSet, as_matrix
 from risk.features import FEATURES
-from risk.regression import Vector
+from risk.regression import Vector, worth
 
 # With fewer, it is faster to grow several models side by side.
 ROWS_WORTH_THREADS = 150_000
@@ -77,8 +77,9 @@ def _grow(
 ) -> str:
     lightgbm = _lightgbm()
     categories = [at for at, each in enumerate(rows.inputs) if each.levels is not None]
+    weights = None if rows.weights is None else worth(rows.weights)
     data = lightgbm.Dataset(
-        rows.matrix, rows.missed, init_score=offset, categorical_feature=categories
+        rows.matrix, rows.missed, weight=weights, init_score=offset, categorical_feature=categories
     )
     threads = {"num_threads": 1} if len(rows.missed) < ROWS_WORTH_THREADS else {}
     return str(lightgbm.train(SETTINGS | settings | threads, data, trees).model_to_string())

@@ -6,6 +6,9 @@ from typing import Protocol, Self
 
 import polars as pl
 
+from risk.evidence.metrics import total_below
+from risk.weights import WEIGHT
+
 
 class Capacity(Protocol):
     def lists(self) -> pl.Expr:
@@ -61,15 +64,15 @@ TOP_TENTH = Pooled(10, is_percent=True)
 def called(score: str, capacity: Capacity) -> pl.Expr:
     """From 0 to 1, because visits with equal scores share the places that they tie for."""
     same_list = [pl.col("day"), capacity.lists()]
-    ahead = pl.col(score).rank("min", descending=True).over(same_list).cast(pl.Float64) - 1
-    calls = capacity.calls(pl.len().over(same_list))
-    return ((calls - ahead) / pl.len().over(*same_list, score)).clip(0, 1)
+    ahead, tied = (each.over(same_list) for each in total_below(WEIGHT, -pl.col(score)))
+    calls = capacity.calls(WEIGHT.sum().over(same_list))
+    return ((calls - ahead) / tied).clip(0, 1)
 
 
 def caught(rows: pl.DataFrame, score: str, capacity: Capacity) -> dict[str, float | None]:
-    calls, missed = pl.col("called"), pl.col("missed")
+    calls, missed = pl.col("called"), WEIGHT * pl.col("missed")
     hits = (calls * missed).sum()
     figures = rows.with_columns(called=called(score, capacity)).select(
-        precision=hits / calls.sum(), recall=hits / missed.sum()
+        precision=hits / (calls * WEIGHT).sum(), recall=hits / missed.sum()
     )
     return figures.fill_nan(None).row(0, named=True)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from risk.learning.examples import Examples
+from risk.weights import WEIGHT, weighted_mean
 
 # A smaller group is not shown: its figures would be noise, and could point to individuals.
 FEWEST_VISITS, FEWEST_PATIENTS, FEWEST_OF_EACH = 100, 20, 10
@@ -69,16 +70,16 @@ def large_groups(rows: pl.DataFrame) -> Iterator[tuple[str, str, np.ndarray]]:
 
 def audit_fairness(rows: pl.DataFrame) -> list[dict[str, Any]]:
     """Needs each visit's `risk`, and whether it would have been `called`."""
-    calls, missed = pl.col("called"), pl.col("missed")
-    all_calls, all_misses = rows["called"].sum(), rows["missed"].sum()
+    calls, missed = WEIGHT * pl.col("called"), WEIGHT * pl.col("missed")
+    all_calls, all_misses = rows.select(calls=calls.sum(), misses=missed.sum()).row(0)
     tables = []
     for audit in _audits(rows):
         groups = rows.group_by(group=audit).agg(
             is_large=is_large(),
             visits=pl.len(),
-            mean_risk=pl.mean("risk"),
-            miss_rate=missed.mean(),
-            recall=(calls * missed).sum() / missed.sum(),
+            mean_risk=weighted_mean(pl.col("risk")),
+            miss_rate=weighted_mean(pl.col("missed")),
+            recall=(pl.col("called") * missed).sum() / missed.sum(),
             share_of_calls=calls.sum() / all_calls,
             share_of_misses=missed.sum() / all_misses,
         )

@@ -4,7 +4,8 @@ import numpy as np
 import polars as pl
 
 from risk.calibration import Calibration
-from risk.regression import Vector, probability
+from risk.regression import Vector, probability, worth
+from risk.weights import WEIGHT, weighted_mean, weights_of
 
 # A gain in log loss smaller than this is not worth a more complex model, however certain it is.
 SMALLEST_GAIN = 2e-4
@@ -17,34 +18,46 @@ def log_losses(log_odds: Vector, missed: Vector) -> Vector:
     return np.asarray(np.logaddexp(0, np.where(missed == 1, -log_odds, log_odds)))
 
 
-def clearly_better(losses: Vector, than: Vector) -> bool:
-    gain = than - losses
-    return bool(gain.mean() > max(SMALLEST_GAIN, gain.std() / np.sqrt(len(gain))))
+def clearly_better(losses: Vector, than: Vector, weights: Vector | None = None) -> bool:
+    gain, error = mean_and_error(than - losses, np.arange(len(losses)), weights)
+    return gain > max(SMALLEST_GAIN, error)
 
 
-def mean_and_error(values: Vector, patients: np.ndarray) -> tuple[float, float]:
+def mean_and_error(
+    values: Vector, patients: np.ndarray, weights: Vector | None = None
+) -> tuple[float, float]:
     """The standard error allows for one patient's visits being alike."""
     _, patient = np.unique(patients, return_inverse=True)
-    strays = np.bincount(patient, values - values.mean())
-    return float(values.mean()), float(np.sqrt(np.square(strays).sum()) / len(values))
+    weights = np.ones(len(values)) if weights is None else weights
+    mean = np.average(values, weights=weights)
+    strays = np.bincount(patient, weights * (values - mean))
+    return float(mean), float(np.sqrt(np.square(strays).sum()) / weights.sum())
 
 
-def calibration_slope(log_odds: Vector, missed: Vector) -> tuple[float, float]:
+def calibration_slope(log_odds: Vector, missed: Vector, weights: Vector) -> tuple[float, float]:
     """With its standard error. Under 1, the risks are spread too widely."""
     loose = 10
-    fitted = Calibration.fit(log_odds, missed, slope_spread=loose)
+    fitted = Calibration.fit(log_odds, missed, weights, slope_spread=loose)
     risk = probability(fitted.apply(log_odds))
-    weights = risk * (1 - risk)
-    information = weights @ np.square(log_odds - np.average(log_odds, weights=weights))
+    variance = risk * (1 - risk)
+    telling = variance * np.square(log_odds - np.average(log_odds, weights=weights * variance))
+    information = worth(weights, telling) @ telling if telling.any() else 0
     return fitted.slope, float((information + loose**-2) ** -0.5)
 
 
 def auroc(score: str = "risk") -> pl.Expr:
     """As an expression, so that it can be taken for each clinic, week or group at once."""
-    missed = pl.col("missed").cast(pl.Float64)
-    misses, kept = missed.sum(), (1 - missed).sum()
-    above = (pl.col(score).rank() * missed).sum() - misses * (misses + 1) / 2
-    return (above / (misses * kept)).fill_nan(None)
+    missed = WEIGHT * pl.col("missed")
+    kept = WEIGHT - missed
+    below, level = total_below(kept, pl.col(score))
+    return ((missed * (below + level / 2)).sum() / (missed.sum() * kept.sum())).fill_nan(None)
+
+
+def total_below(amount: pl.Expr, score: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+    """For each row, the amount in the rows with a lower score, and in those with the same."""
+    running = amount.sort_by(score).cum_sum()
+    below = running.shift(fill_value=0).gather(score.rank("min") - 1)
+    return below, running.gather(score.rank("max") - 1) - below
 
 
 def with_intervals(rows: pl.DataFrame) -> dict[str, float | list[float] | None]:
@@ -54,6 +67,7 @@ def with_intervals(rows: pl.DataFrame) -> dict[str, float | list[float] | None]:
 
     measures = {"auroc": roc_auc_score, "pr_auc": average_precision_score}
     missed, risk = rows["missed"].to_numpy(), rows["risk"].to_numpy()
+    weights = weights_of(rows)
     if len(set(missed)) < 2:
         return dict.fromkeys([*measures, "auroc_interval", "pr_auc_interval"])
 
@@ -66,12 +80,14 @@ def with_intervals(rows: pl.DataFrame) -> dict[str, float | list[float] | None]:
     draws = (
         np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(RESAMPLES)
     )
-    counts = np.array([np.bincount(cell, drawn[patient], 2 * SCORE_BANDS) for drawn in draws])
+    counts = np.array(
+        [np.bincount(cell, drawn[patient] * weights, 2 * SCORE_BANDS) for drawn in draws]
+    )
     resampled = _from_bands(kept=counts[:, 0::2], missed=counts[:, 1::2])
 
     figures: dict[str, float | list[float] | None] = {}
     for name, measure in measures.items():
-        figures[name] = float(measure(missed, risk))
+        figures[name] = float(measure(missed, risk, sample_weight=weights))
         figures[f"{name}_interval"] = np.quantile(resampled[name], [0.025, 0.975]).tolist()
     return figures
 
@@ -89,25 +105,30 @@ def _from_bands(kept: np.ndarray, missed: np.ndarray) -> dict[str, Vector]:
 
 
 def calibration_curve(rows: pl.DataFrame, bands: int = 10) -> pl.DataFrame:
-    band = (pl.col("risk").rank("min") - 1) * bands // pl.len()
-    curve = rows.group_by(band=band).agg(pl.mean("risk", "missed"), visits=pl.len())
+    risk, missed = pl.col("risk"), pl.col("missed")
+    band = total_below(WEIGHT, risk)[0] * bands // WEIGHT.sum()
+    curve = (
+        rows.with_columns(band=band)
+        .group_by("band")
+        .agg(risk=weighted_mean(risk), missed=weighted_mean(missed), visits=pl.len())
+    )
     return curve.sort("band").drop("band")
 
 
 def by_threshold(rows: pl.DataFrame) -> pl.DataFrame:
     """What flagging every visit at or above each risk would have caught."""
-    missed = pl.col("missed")
+    missed = WEIGHT * pl.col("missed")
     figures = []
     for threshold in THRESHOLDS:
         flagged = pl.col("risk") >= threshold
-        caught = (flagged & missed).sum()
+        caught, calls = (flagged * missed).sum(), (flagged * WEIGHT).sum()
         figures.append(
             rows.select(
                 threshold=threshold,
                 flagged=flagged.sum(),
-                precision=caught / flagged.sum(),
+                precision=caught / calls,
                 recall=caught / missed.sum(),
-                f1=2 * caught / (flagged.sum() + missed.sum()),
+                f1=2 * caught / (calls + missed.sum()),
             )
         )
     return pl.concat(figures).filter(pl.col("flagged") >= 20).fill_nan(0)

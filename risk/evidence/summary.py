@@ -16,6 +16,7 @@ from risk.evidence.metrics import (
 )
 from risk.learning.examples import Examples
 from risk.regression import log_odds_of
+from risk.weights import WEIGHT, effective_count, weighted_mean
 
 # What a clinic could do without a model: how each rule ranks visits.
 LEAD_DAYS = pl.col("lead_days").fill_null(0)
@@ -33,11 +34,15 @@ def summarise(
     rows = with_groups(scored).hstack(scored.features.select(**RULES))
     rows = rows.with_columns(called=called("risk", capacity))
     risk, missed = pl.col("risk"), pl.col("missed").cast(pl.Float64)
-    level = {"visits": pl.len(), "mean_risk": risk.mean(), "miss_rate": missed.mean()}
+    level = {
+        "visits": pl.len(),
+        "mean_risk": weighted_mean(risk),
+        "miss_rate": weighted_mean(missed),
+    }
     log_odds = log_odds_of(rows["risk"])
     # Risks that are all alike have no slope to speak of.
     has_slope = scored.rarer_outcome > 0 and log_odds.std() > 0.05
-    slope = calibration_slope(log_odds, scored.missed)[0] if has_slope else None
+    slope = calibration_slope(log_odds, scored.missed, scored.weights)[0] if has_slope else None
 
     def ranking(score: str) -> dict[str, float | None]:
         return {"auroc": rows.select(auroc(score)).item(), **caught(rows, score, capacity)}
@@ -51,7 +56,12 @@ def summarise(
     clinics = each(clinic=pl.col("clinic"))
     names = pl.col("clinic").replace_strict(clinic_names, default=None, return_dtype=pl.String)
     return {
-        **rows.select(**level, brier=((risk - missed) ** 2).mean()).row(0, named=True),
+        **rows.select(
+            **level,
+            brier=weighted_mean((risk - missed) ** 2),
+            controls=(WEIGHT > 1).sum(),
+            effective_visits=effective_count(),
+        ).row(0, named=True),
         **ranking("risk"),
         **with_intervals(rows),
         "calibration_slope": slope,

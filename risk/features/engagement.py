@@ -13,14 +13,21 @@ YEAR = 365
 
 def gather(history: History, visits: pl.DataFrame) -> list[pl.DataFrame]:
     events = history.events.with_columns(begins="occurred_at", day_end="occurred_at")
+    events = events.join(history.listings, "appointment", "left", maintain_order="left")
     theirs, kind = history.of_whole_person(events).sort("begins"), pl.col("kind")
+    confirmed = kind == "confirmed"
+    # Confirming unasked is a habit of those who come. Saying yes to a caller is not, and would
+    # make the patients who are called most often look the most reliable.
+    unasked = confirmed & (pl.col("known_from") < pl.col("listed_at")).fill_null(True)
     logins = Ledger(visits, theirs.filter(kind="portal_login"), ["patient"])
     return [
         logins.latest(1, "occurred_at")[0].to_frame("last_login"),
         Ledger(visits, theirs, ["patient"]).totals(
-            YEAR, confirmations=kind == "confirmed", bounces=kind == "bounced"
+            YEAR, confirmations=unasked, bounces=kind == "bounced"
         ),
-        Ledger(visits, theirs, ["patient", "appointment"]).totals(confirmed=kind == "confirmed"),
+        Ledger(visits, theirs, ["patient", "appointment"]).totals(
+            confirmed=confirmed, confirmed_unasked=unasked
+        ),
     ]
 
 
@@ -35,7 +42,7 @@ def portal(values: Values) -> str | None:
 @topic(
     title("Confirmations"),
     confirmed=pl.col("confirmed") > 0,
-    past_confirmations=(pl.col("confirmations") - pl.col("confirmed")).clip(lower_bound=0),
+    past_confirmations=(pl.col("confirmations") - pl.col("confirmed_unasked")).clip(lower_bound=0),
 )
 def confirming(values: Values) -> str | None:
     return None if values["confirmed"] else _("Has not confirmed this visit")

@@ -16,6 +16,8 @@ from risk.learning.gate import Check, judge, slope_check
 from risk.learning.leaks import find_leaks
 from risk.learning.recipes import Recipe
 from risk.learning.selection import Selection, calibrate, select_recipe
+from risk.learning.thinning import enough_for_a_level, well_seen, with_mix
+from risk.weights import effective_count
 
 HELD_BACK = 0.15
 FEWEST_VISITS = 1000
@@ -63,10 +65,11 @@ def build_model(
     cut = _where_to_hold_back(examples)
     rows = with_groups(examples[cut:])
     leaks = find_leaks(examples, upcoming)
-    examples = examples.without(leaks)
+    examples = with_mix(examples.without(leaks), known=cut)
     earlier, held_back = examples[:cut], examples[cut:]
 
-    selection = select_recipe(earlier)
+    telling = well_seen(earlier)
+    selection = select_recipe(telling if _is_enough(telling) else earlier)
     trial = _fit(selection.recipe, earlier, calibrate(selection.slices))
     log_odds = trial.log_odds(held_back.features)
     slope, calibration, warnings = _check_calibration(selection, trial, held_back)
@@ -95,8 +98,12 @@ def build_model(
     return Build(predictor, selection, earlier, held_back, trial, checks, about)
 
 
+def _is_enough(examples: Examples) -> bool:
+    return len(examples) >= FEWEST_VISITS and examples.rarer_outcome >= FEWEST_OF_EACH
+
+
 def _where_to_hold_back(examples: Examples) -> int:
-    if len(examples) < FEWEST_VISITS or examples.rarer_outcome < FEWEST_OF_EACH:
+    if not _is_enough(examples):
         raise TooLittleData(
             f"Training needs {FEWEST_VISITS:,} past visits that were booked ahead, with "
             f"{FEWEST_OF_EACH} missed and {FEWEST_OF_EACH} kept. There are {len(examples):,}, "
@@ -117,7 +124,7 @@ def _check_calibration(
     if check.passed:
         return check, calibrate([*selection.slices, (held_back, raw)]), []
     half, missed = len(held_back) // 2, held_back.missed
-    recent = Calibration.fit(raw[:half], missed[:half])
+    recent = Calibration.fit(raw[:half], missed[:half], held_back.weights[:half])
     check = slope_check(held_back.visits[half:], recent.apply(raw[half:]))
     warning = "Its calibration has changed lately, so only the latest visits were used to set it."
     return check, calibrate([(held_back, raw)]), [warning]
@@ -125,12 +132,13 @@ def _check_calibration(
 
 def _fit(recipe: Recipe, examples: Examples, calibration: Calibration) -> Predictor:
     """Its level is that of the last four weeks, or of the last week if that clearly differs."""
-    predictor, latest = recipe.fit(examples), examples.latest_period
+    predictor, latest = recipe.fit(examples), enough_for_a_level(examples)
     raw, day = predictor.uncalibrated(latest.features), latest.visits["day"].cast(pl.Float64)
+    missed, weights = latest.missed, latest.weights
     for _ in range(2):  # The first pass can start far from the level, and its prior holds it back.
-        calibration = calibration.shifted(level_shift(calibration.apply(raw), latest.missed))
+        calibration = calibration.shifted(level_shift(calibration.apply(raw), missed, weights))
     calibration = calibration.shifted(
-        level_of(calibration.apply(raw), latest.missed, -day.to_numpy())
+        level_of(calibration.apply(raw), missed, -day.to_numpy(), weights)
     )
     return predictor.model_copy(update={"calibration": calibration})
 
@@ -140,9 +148,10 @@ def _describe(
 ) -> dict[str, Any]:
     misses = int(examples.missed.sum())
     inputs = list(Predictor(members=predictor.members).contributions(examples.features[:1]))
-    if misses < MISSES_PER_INPUT * len(inputs):
+    telling = examples.visits.select(effective_count(pl.col("missed"))).item()
+    if telling < MISSES_PER_INPUT * len(inputs):
         warnings.append(
-            f"There are only {misses:,} misses for {len(inputs)} inputs. With fewer than "
+            f"There are only {telling:,} misses for {len(inputs)} inputs. With fewer than "
             f"{MISSES_PER_INPUT} for each, expect the figures to change as more data arrives."
         )
     return {

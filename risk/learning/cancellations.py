@@ -19,13 +19,14 @@ def fit_late_cancellation(examples: Examples) -> SplineLogistic | None:
         return None
 
     def fit(some: Examples, spread: float) -> SplineLogistic:
-        rows = TrainingSet.of(some.features, some.missed, np.zeros(len(some)))
+        rows = TrainingSet.of(some.features, some.missed, np.zeros(len(some)), some.weights)
         return SplineLogistic.fit(rows, spread)
 
     cut = len(misses) * 3 // 4
     earlier, later = misses[:cut], misses[cut:]
 
     def loss(spread: float) -> float:
-        return float(log_losses(fit(earlier, spread).log_odds(later.features), later.missed).mean())
+        losses = log_losses(fit(earlier, spread).log_odds(later.features), later.missed)
+        return float(np.average(losses, weights=later.weights))
 
     return fit(misses, min(SPREADS, key=loss))

@@ -21,9 +21,11 @@ def day_effects(rows: TrainingSet, days: pl.Series) -> Vector:
     """For each visit, the part of its day's log-odds that calendar and weather don't explain."""
     day = days.rank("dense").to_numpy().astype(np.intp) - 1
     risk = probability(rows.offset)
-    information = np.bincount(day, risk * (1 - risk))
-    strays = np.bincount(day, rows.missed - risk) / information
-    precision = 1 / (1 / information + DAY_SPREAD**2)
+    weights = np.ones(len(day)) if rows.weights is None else rows.weights
+    information = np.bincount(day, weights * risk * (1 - risk))
+    strays = np.bincount(day, weights * (rows.missed - risk)) / information
+    chance = np.bincount(day, weights**2 * risk * (1 - risk)) / information**2
+    precision = 1 / (chance + DAY_SPREAD**2)
     # A profile's extra column may describe the day too.
     extras = {each.name for each in rows.inputs} - set(FEATURES)
     terms = _daily_means(rows.only(ABOUT_DAY | extras), day)

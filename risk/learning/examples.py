@@ -11,7 +11,9 @@ from risk.estimators.inputs import TrainingSet
 from risk.features import compute_features
 from risk.history import DIARY_ORDER, History
 from risk.learning.days import day_effects
-from risk.regression import Vector, log_odds_of
+from risk.learning.periods import PERIOD_DAYS, period_levels, period_rates
+from risk.regression import Vector
+from risk.weights import rarer_outcome, weights_of
 
 # Takes `clinic` and `day`, and adds a row for each date on which that day is `scored_on`,
 # with how long `after_midnight`.
@@ -21,9 +23,7 @@ Horizons = Callable[[pl.DataFrame], pl.DataFrame]
 MOST_EXAMPLES = 600_000
 # With more, late bookings add time and no accuracy.
 MOST_TO_TOP_UP = 100_000
-PERIOD_DAYS = 28
-PERIOD_PRIOR_VISITS = 100
-LABEL = ["missed", "short_notice"]
+LABEL = ["missed", "short_notice", "weight"]
 # Sex and ethnicity are here, beside the features, for the fairness audit alone.
 ABOUT_VISIT = ["appointment", "patient", "clinic", "day", "moment", "sex", "ethnicity"]
 
@@ -37,40 +37,46 @@ class Examples:
     # Visits booked too late for their horizon, as they looked the day before. They help to fit a
     # model, but it is never chosen, calibrated or judged on them.
     booked_late: "Examples | None" = None
+    # Visits that were listed for outreach. They show what is missing. Nothing is fitted to them.
+    listed: "Examples | None" = None
 
     def __len__(self) -> int:
         return len(self.visits)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Examples":
-        return Examples(self.visits[rows], self.features[rows], self.booked_late)
+        return replace(self, visits=self.visits[rows], features=self.features[rows])
 
     @property
     def missed(self) -> Vector:
         return self.visits["missed"].cast(pl.Float64).to_numpy()
 
     @property
+    def weights(self) -> Vector:
+        return weights_of(self.visits)
+
+    @property
     def rarer_outcome(self) -> int:
-        misses = int(self.missed.sum())
-        return min(misses, len(self) - misses)
+        return int(self.visits.select(rarer_outcome()).item())
 
     @property
     def period_log_odds(self) -> Vector:
-        """Each four weeks' own miss rate.
-
-        Fitting on top of it stops a model from explaining a change over time by whichever
-        features happened to change with it.
-        """
-        day, missed = pl.col("day"), pl.col("missed")
-        period = (day.max() - day).dt.total_days() // PERIOD_DAYS
-        prior = PERIOD_PRIOR_VISITS * (missed.sum() + 1) / (pl.len() + 2)
-        rate = (missed.sum().over(period) + prior) / (pl.len().over(period) + PERIOD_PRIOR_VISITS)
-        return log_odds_of(self.visits.select(rate).to_series())
+        return period_levels(self.visits)
 
     @property
     def training_set(self) -> TrainingSet:
         every = self._with_late_bookings()
-        rows = TrainingSet.of(every.features, every.missed, every.period_log_odds)
-        return replace(rows, offset=rows.offset + day_effects(rows, every.visits["day"]))
+        rates = period_rates(every.visits)
+        rows = TrainingSet.of(every.features, every.missed, rates, every.weights)
+        return replace(rows, offset=every.period_log_odds + day_effects(rows, every.visits["day"]))
+
+    @property
+    def features_with_listed(self) -> pl.DataFrame:
+        """Of every visit that was scored on these days, as upcoming visits will be."""
+        if not (listed := self.listed):
+            return self.features
+        days = self.visits["day"]
+        theirs = listed.features.filter(listed.visits["day"].is_between(days[0], days[-1]))
+        return pl.concat([self.features, theirs[self.features.columns]])
 
     @property
     def latest_period(self) -> "Examples":
@@ -128,8 +134,17 @@ def training_examples(history: History, cutoff: datetime, horizons: Horizons) ->
     if count <= MOST_TO_TOP_UP:
         unscored = questions.join(visits, "appointment", "anti")
         visits = pl.concat([visits, _on_the_eve(history, labels, unscored)])
+    labelled = len(visits)
+    visits = pl.concat([visits, _listed(history, cutoff, horizons)])
     every = Examples(visits.select(*ABOUT_VISIT, *LABEL), compute_features(history, visits))
-    return replace(every[:count], booked_late=every[count:])
+    return replace(every[:count], booked_late=every[count:labelled], listed=every[labelled:])
+
+
+def _listed(history: History, cutoff: datetime, horizons: Horizons) -> pl.DataFrame:
+    listed = history.over(cutoff).filter("listed").with_columns(weight=1.0)
+    listed = listed.select("appointment", "clinic", *LABEL, *DIARY_ORDER)
+    questions = scoring_moments(history, listed, horizons).select("appointment", "moment", *LABEL)
+    return history.awaited(questions).sort("day", maintain_order=True).tail(MOST_EXAMPLES)
 
 
 def _on_the_eve(history: History, labels: pl.DataFrame, unscored: pl.DataFrame) -> pl.DataFrame:

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Self
 
+import numpy as np
 import polars as pl
 
 from risk.calibration import levelled
 from risk.evidence.fairness import large_groups
 from risk.evidence.metrics import calibration_slope, log_losses, mean_and_error
 from risk.regression import Vector, probability
+from risk.weights import weights_of
 
 FALSE_ALARMS = 0.05
 # In log loss. The first is about what 0.01 of AUROC is worth. The second is what it costs to
@@ -60,43 +62,52 @@ class Check:
 def judge(rows: pl.DataFrame, challenger: Vector, in_use: Vector, rival: str) -> list[Check]:
     """`rows` have `missed`, `patient` and the audit's groups."""
     checks = [extra_loss_check(rows, challenger, in_use, rival)]
-    missed, patients = _missed(rows), rows["patient"].to_numpy()
+    missed, patients, weights = _missed(rows), rows["patient"].to_numpy(), weights_of(rows)
     extra = _extra_loss(rows, challenger, in_use)
-    ours, theirs = (missed - probability(levelled(each, missed)) for each in (challenger, in_use))
+    ours, theirs = (
+        missed - probability(levelled(each, missed, weights)) for each in (challenger, in_use)
+    )
     groups = list(large_groups(rows))
     for audit, group, members in groups:
         # A group that is understated loses calls. The challenger answers for what it adds to that.
-        understated = ours[members] - max(0, theirs[members].mean())
+        already = np.average(theirs[members], weights=weights[members])
+        understated = ours[members] - max(0, already)
         for about, values, limit in (
             ("Extra log loss", extra[members], GROUP_TOLERANCE),
             ("Risk newly understated", understated, UNDERSTATED_TOLERANCE),
         ):
-            estimate = mean_and_error(values, patients[members])
+            estimate = mean_and_error(values, patients[members], weights[members])
             name = f"{about} against {rival}, for {audit}: {group}"
             checks.append(Check.of(name, *estimate, (None, limit), among=2 * len(groups)))
     return checks
 
 
 def extra_loss_check(rows: pl.DataFrame, ours: Vector, theirs: Vector, rival: str) -> Check:
-    estimate = mean_and_error(_extra_loss(rows, ours, theirs), rows["patient"].to_numpy())
+    estimate = _mean_over(rows, _extra_loss(rows, ours, theirs))
     return Check.of(f"Extra log loss against {rival}", *estimate, (None, TOLERANCE))
 
 
 def slope_check(rows: pl.DataFrame, log_odds: Vector) -> Check:
-    return Check.of("Calibration slope", *calibration_slope(log_odds, _missed(rows)), SLOPES)
+    estimate = calibration_slope(log_odds, _missed(rows), weights_of(rows))
+    return Check.of("Calibration slope", *estimate, SLOPES)
 
 
 def level_check(rows: pl.DataFrame, log_odds: Vector) -> Check:
     """For live scores only. A new model's level is set afresh from the latest visits."""
-    estimate = mean_and_error(probability(log_odds) - _missed(rows), rows["patient"].to_numpy())
+    estimate = _mean_over(rows, probability(log_odds) - _missed(rows))
     return Check.of(
         "Mean risk less the share missed", *estimate, (-LEVEL_TOLERANCE, LEVEL_TOLERANCE)
     )
 
 
 def _extra_loss(rows: pl.DataFrame, ours: Vector, theirs: Vector) -> Vector:
-    missed = _missed(rows)
-    return log_losses(levelled(ours, missed), missed) - log_losses(levelled(theirs, missed), missed)
+    missed, weights = _missed(rows), weights_of(rows)
+    ours, theirs = (log_losses(levelled(each, missed, weights), missed) for each in (ours, theirs))
+    return ours - theirs
+
+
+def _mean_over(rows: pl.DataFrame, values: Vector) -> tuple[float, float]:
+    return mean_and_error(values, rows["patient"].to_numpy(), weights_of(rows))
 
 
 def _missed(rows: pl.DataFrame) -> Vector:

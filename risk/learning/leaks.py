@@ -29,7 +29,7 @@ def find_leaks(examples: Examples, upcoming: pl.DataFrame | None = None) -> dict
     names = [n for n in examples.features.columns if n not in FEATURES or FEATURES[n].is_as_given]
     filled_in_later = set()
     if upcoming is not None and len(upcoming) >= FEWEST_UPCOMING:
-        moved = shifts(upcoming, usual_values(examples.latest_period.features, names))
+        moved = shifts(upcoming, usual_values(examples.latest_period.features_with_listed, names))
         filled_in_later = {name for name, size in moved.items() if size > TOO_DIFFERENT}
     signs = {
         name: _sign_of_leak(

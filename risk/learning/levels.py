@@ -52,6 +52,7 @@ def choose_levels(trials: Sequence[Trial]) -> tuple[Levels, list[Vector]]:
     """Each clinic's level, and the later visits' log-odds with those levels."""
     clinics = pl.concat(trial.later.features["clinic"] for trial in trials).to_numpy()
     missed = np.concatenate([trial.later.missed for trial in trials])
+    weights = np.concatenate([trial.later.weights for trial in trials])
     chosen = np.concatenate([trial.on_later for trial in trials])
     by_clinic: dict[str, str] = {}
     spread = SPREADS[0]
@@ -59,12 +60,12 @@ def choose_levels(trials: Sequence[Trial]) -> tuple[Levels, list[Vector]]:
         tried = {
             each: _try(trials, Levels(dict.fromkeys(clinics, CLINIC), each)) for each in SPREADS
         }
-        spread = min(tried, key=lambda each: log_losses(tried[each][CLINIC], missed).mean())
+        spread = min(tried, key=lambda each: log_losses(tried[each][CLINIC], missed) @ weights)
         for clinic in sorted(set(clinics)):
             rows = clinics == clinic
             for level, log_odds in tried[spread].items():
-                losses = (log_losses(each[rows], missed[rows]) for each in (log_odds, chosen))
-                if clearly_better(*losses):
+                ours, theirs = (log_losses(each[rows], missed[rows]) for each in (log_odds, chosen))
+                if clearly_better(ours, theirs, weights[rows]):
                     by_clinic[clinic], chosen[rows] = level, log_odds[rows]
     cuts = np.cumsum([len(trial.later) for trial in trials])[:-1]
     return Levels(by_clinic, spread), np.split(chosen, cuts)
@@ -84,14 +85,14 @@ def _corrections(fits: list[LocalFit], examples: Examples) -> Vector:
 
 
 def _fit(levels: Levels, examples: Examples, system: Vector) -> dict[str, list[LocalFit]]:
-    offset = levelled(system + examples.period_log_odds, examples.missed)
+    offset = levelled(system + examples.period_log_odds, examples.missed, examples.weights)
     groups = examples.features.select(CLINIC, SPECIALTY).with_row_index()
     fits: dict[str, list[LocalFit]] = {SPECIALTY: [], CLINIC: []}
 
     def fit(level: str, rows: np.ndarray, users: list[str]) -> None:
         if users and FEWEST_VISITS <= len(rows) < len(examples):
             some = examples[rows]
-            training = TrainingSet.of(some.features, some.missed, offset[rows])
+            training = TrainingSet.of(some.features, some.missed, offset[rows], some.weights)
             correction = SplineLogistic.fit(training, levels.spread, KNOTS)
             offset[rows] += correction.log_odds(some.features)
             fits[level].append(LocalFit(clinics=users, correction=correction))

@@ -45,7 +45,7 @@ class Fold:
 
     def on_later(self, recipe: Recipe) -> Vector:
         blended = np.mean([self.log_odds[each] for each in recipe.learners], axis=0)
-        return levelled(blended, self.later.missed)
+        return levelled(blended, self.later.missed, self.later.weights)
 
     def trial(self, recipe: Recipe) -> Trial:
         on_earlier = [self.fitted[each].log_odds(self.earlier.features) for each in recipe.learners]
@@ -62,13 +62,14 @@ def select_recipe(examples: Examples) -> Selection:
     if not folds:
         return Selection(Recipe((MISS_RATE,)), [], [])
     missed = np.concatenate([fold.later.missed for fold in folds])
+    weights = np.concatenate([fold.later.weights for fold in folds])
 
     def calibrated(recipe: Recipe) -> Vector:
         log_odds = np.concatenate([fold.on_later(recipe) for fold in folds])
-        return Calibration.fit(log_odds, missed).apply(log_odds)
+        return Calibration.fit(log_odds, missed, weights).apply(log_odds)
 
     def loss_of(recipe: Recipe) -> float:
-        return float(log_losses(calibrated(recipe), missed).mean())
+        return float(np.average(log_losses(calibrated(recipe), missed), weights=weights))
 
     def best_of(kind: str) -> Learner:
         same = (each for each in LEARNERS if each.kind == kind)
@@ -87,17 +88,18 @@ def select_recipe(examples: Examples) -> Selection:
     # Each has to be clearly better than the best before it.
     best = 0
     for challenger, loss in enumerate(losses):
-        if clearly_better(loss, losses[best]):
+        if clearly_better(loss, losses[best], weights):
             best = challenger
     winner = recipes[best]
 
     levels, by_slice = choose_levels([fold.trial(winner) for fold in folds])
+    outcomes = pl.DataFrame({"missed": missed, "weight": weights})
     candidates = [
         {
             "kind": recipe.kind,
             "settings": recipe.settings,
-            "auroc": pl.DataFrame({"missed": missed, "risk": each}).select(auroc()).item(),
-            "log_loss": float(loss.mean()),
+            "auroc": outcomes.with_columns(risk=each).select(auroc()).item(),
+            "log_loss": float(np.average(loss, weights=weights)),
             "chosen": recipe is winner,
         }
         for recipe, each, loss in zip(recipes, log_odds, losses, strict=True)
@@ -110,5 +112,6 @@ def calibrate(slices: Sequence[tuple[Examples, Vector]]) -> Calibration:
     """The slope that predictions for later visits needed. The level is left to be set."""
     if not slices:
         return Calibration()
-    log_odds = np.concatenate([levelled(each, later.missed) for later, each in slices])
-    return Calibration.fit(log_odds, np.concatenate([later.missed for later, _ in slices]))
+    parts = [(levelled(each, s.missed, s.weights), s.missed, s.weights) for s, each in slices]
+    log_odds, missed, weights = np.concatenate(parts, axis=1)
+    return Calibration.fit(log_odds, missed, weights)

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime
 
+import polars as pl
 from django.conf import settings
 from django.core.mail import send_mail
 from django.db import transaction
 from django.utils import timezone
 
+from risk.damage import check_stored_models
 from risk.models import Alert, Checkup, RiskModel, Training
 from risk.monitoring.deliveries import check_deliveries
 from risk.monitoring.feeds import check_feeds, check_outcomes
@@ -20,12 +22,14 @@ from risk.monitoring.scores import check_scores
 logger = logging.getLogger(__name__)
 
 
-def check_up(recipients: Sequence[str], also: Sequence[Finding] = ()) -> list[Finding]:
+def check_up(
+    recipients: Sequence[str], controls: pl.DataFrame, also: Sequence[Finding] = ()
+) -> list[Finding]:
     now = timezone.now()
     findings = [*also, *check_feeds(now), *check_deliveries(now)]
-    findings += [*check_outcomes(now), *check_keys(now)]
+    findings += [*check_outcomes(now), *check_keys(now), *check_stored_models(now)]
     if model := RiskModel.objects.in_use_at(now):
-        findings += check_scores(model, now)
+        findings += check_scores(model, now, controls)
     if training := Training.objects.exclude(finished_at=None).order_by("pk").last():
         # Having too little data for a first model is no fault.
         is_fine = not training.note or (None if not model and not training.model_id else False)

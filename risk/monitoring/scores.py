@@ -13,8 +13,10 @@ from risk.learning.gate import extra_loss_check, level_check, slope_check
 from risk.loading import load_outcomes
 from risk.models import RiskModel, Score
 from risk.monitoring.findings import Finding
+from risk.monitoring.learning import check_learning
 from risk.reasons import stored_features
 from risk.regression import log_odds_of
+from risk.weights import effective_count, rarer_outcome, weighted_mean
 from scheduling import bulk
 
 RECENT = timedelta(days=28)
@@ -23,26 +25,25 @@ SCORES_TO_COMPARE = 3000
 LARGE_SHIFT = 0.25
 
 
-def check_scores(model: RiskModel, now: datetime) -> Iterator[Finding]:
-    live = Score.objects.filter(model=model, is_replay=False, scored_at__gt=now - RECENT)
-    live = live.filter(appointment__source__is_test=False)
-    scores = bulk.read(live, "id", "appointment", "risk", miss_rate="features__miss_rate")
-    scores = scores.sort("id").unique("appointment", keep="last", maintain_order=True)
-    # Listed visits are left out, as they are from training: a call may be why they were kept.
-    history = load_outcomes(POLICIES[model.policy], scores["appointment"])
-    scores, labels = (
-        scores.join(history.listings, "appointment", "anti", maintain_order="left"),
-        history.labels(now),
+def check_scores(model: RiskModel, now: datetime, controls: pl.DataFrame) -> Iterator[Finding]:
+    live = Score.objects.filter(
+        is_replay=False, scored_at__gt=now - RECENT, appointment__source__is_test=False
     )
-    yield from _against_outcomes(
-        scores.join(labels.select("appointment", "patient", "missed"), "appointment")
-    )
+    scores = bulk.read(live, "id", "appointment", "model", "risk", miss_rate="features__miss_rate")
+    history = load_outcomes(POLICIES[model.policy], scores["appointment"].unique())
+    history = history.with_controls(controls)
+    scores = scores.filter(model=model.pk).sort("id")
+    scores = scores.unique("appointment", keep="last", maintain_order=True)
+    # Listed visits are no labels, as in training: a call may be why they were kept.
+    labels = history.labels(now).select("appointment", "patient", "missed", "weight")
+    yield from _against_outcomes(scores.join(labels, "appointment"))
     yield _feature_drift(model, scores["id"].gather_every(len(scores) // SCORES_TO_COMPARE + 1))
+    yield check_learning(history, now)
 
 
 def _against_outcomes(rows: pl.DataFrame) -> Iterator[Finding]:
-    misses = int(rows["missed"].sum())
-    if len(rows) < FEWEST_VISITS or min(misses, len(rows) - misses) < FEWEST_OF_EACH:
+    visits, of_each = rows.select(visits=effective_count(), of_each=rarer_outcome()).row(0)
+    if visits < FEWEST_VISITS or of_each < FEWEST_OF_EACH:
         for check in ("Ranking", "Calibration"):
             yield Finding(check, "Too few scored visits have an outcome yet.", None)
         return
@@ -59,7 +60,7 @@ def _against_outcomes(rows: pl.DataFrame) -> Iterator[Finding]:
     yield Finding(
         "Calibration",
         "The mean risk was {:.1%}, and {:.1%} were missed. The calibration slope is {:.2f}.".format(
-            *rows.select(pl.mean("risk", "missed")).row(0), slope.estimate
+            *rows.select(weighted_mean(pl.col("risk", "missed"))).row(0), slope.estimate
         ),
         slope.passed and level_check(rows, ours).passed,
     )

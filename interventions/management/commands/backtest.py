@@ -6,6 +6,7 @@ import polars as pl
 from django.core.management.base import CommandError, CommandParser
 from django.template.loader import render_to_string
 
+from interventions.pilots.controls import weighted_controls
 from risk.backtesting import Backtest, run_backtest
 from risk.evidence.capacity import TOP_TENTH, Pooled
 from risk.evidence.summary import summarise
@@ -38,7 +39,7 @@ class Command(ShowupCommand):
             raise CommandError("--to is before --from.")
         policy = PolicyChoice.in_force()
         with self.progress("Backtesting"):
-            history = load_everything(policy)
+            history = load_everything(policy).with_controls(weighted_controls())
             backtest = run_backtest(
                 history, first, last, options["horizon_days"], options["retrain_every"]
             )
