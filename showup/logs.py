@@ -49,8 +49,9 @@ class WithoutPatientData(logging.Formatter):
         if isinstance(record.args, dict):
             # Celery puts the error, and what a task was given and returned, in its own message.
             error = record.exc_info and record.exc_info[1]
-            record.args = record.args | dict.fromkeys(["args", "kwargs", "return_value"], "…")
-            record.args["exc"] = type(error).__name__ if error else "…"
+            hidden = dict.fromkeys(["args", "kwargs", "return_value"], "…")
+            hidden["exc"] = type(error).__name__ if error else "…"
+            record.args = {name: hidden.get(name, value) for name, value in record.args.items()}
         if record.name.startswith("django.") and isinstance(record.args, tuple):
             route = route_of(getattr(record, "request", None))
             record.args = tuple(route if str(a).startswith("/") else a for a in record.args)

@@ -82,17 +82,17 @@ class Project:
 
 def works_through_page_and_api(project):
     [listed] = json.loads(project.run(ASK))["results"]
-    items = project.api(f"worklists/{listed['team_id']}/").json()["items"]
+    items = project.api(f"worklists/{listed['team']}/").json()["items"]
     worklist = project.page("/admin/interventions/workitem/")
     assert len(worklist.select(".su-list tbody tr")) == len(items) > 0
     project.get(worklist.select_one("a.su-name")["href"])
     for asset in worklist.select("link[href], script[src]"):
         project.get(asset.get("href") or asset["src"])
-    menu = {link["href"] for link in worklist.select("nav a[href^='/admin/']")}
+    menu = {link["href"] for link in worklist.select("#nav-sidebar-apps a[href^='/admin/']")}
     assert len(menu) > 15
     for link in menu:
         project.get(link)
-    claimed = project.api(f"work-items/{items[0]['id']}/claim/", {"caller": "Sam"})
+    claimed = project.api(f"work-items/{items[0]['work_item']}/claim/", {"caller": "Sam"})
     assert claimed.status_code == 200, claimed.text
     assert project.api("nothing/").json()["code"] == "not_found"
     assert "/showup/api/v1/worklists/" in project.api("schema/").json()["paths"]
