@@ -11,6 +11,8 @@ from interventions.eligibility import person_of
 from interventions.models import BenefitModel, Enrolment, Participant
 from interventions.pilots.results.loading import load_labelled
 from interventions.pilots.results.outcomes import IS_DUE, IS_UNKNOWN, MISSED, with_endings
+from interventions.reports.counting import GROUPS, in_patient_groups
+from interventions.reports.loading import load_patients
 from risk.models import PolicyChoice, Score
 from risk.reasons import stored_features
 from risk.uplift.trials import Trial
@@ -36,7 +38,8 @@ class Randomised:
             stored_features(list(scores.filter(Among("pk", some["score"]))))
             for some in self.visits.iter_slices(SCORES_AT_A_TIME)
         )
-        return Trial(self.visits, pl.concat(features, how="diagonal_relaxed"))
+        groups = in_patient_groups(self.visits, load_patients(self.visits)).select(*GROUPS)
+        return Trial(self.visits.with_columns(groups), pl.concat(features, how="diagonal_relaxed"))
 
 
 def load_randomised() -> Randomised:
@@ -48,6 +51,7 @@ def load_randomised() -> Randomised:
     visits = visits.with_columns(why_not=_why_not(policy.key, is_modelled))
     usable = visits.filter(pl.col("why_not").is_null()).select(
         *("pilot", "round", "team", "clinic", "person", "day", "score", "risk"),
+        *("patient", "day_end", "age"),
         chance=1 - 1 / pl.col("one_control_in"),
         called=pl.col("arm") == Participant.Arm.CALL.value,
         missed=MISSED,

@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 
 from interventions.models import BenefitModel
 from interventions.models.benefit import Obstacle
+from interventions.reports.counting import GROUPS
 from risk.evidence.charts import line_chart
 from risk.features import title_of
 from risk.uplift.study import Study
@@ -53,6 +54,7 @@ def evidence_of(study: Study) -> dict[str, Any]:
             (_("Benefit's lead over random"), study.comparison.over_random),
         ],
         "qini": line_chart(curves, _("Share of enrolled visits called, best first")),
+        "shifts": [(GROUPS[audit], groups) for audit, groups in study.shifts.items()],
         "influences": [
             {"label": title_of(name), "value": size, "width": round(100 * size / strongest[0][1])}
             for name, size in strongest

@@ -187,4 +187,7 @@ class Decision(models.Model):
 
     @property
     def outreach_rank(self) -> float:
+        if self.reason == Reason.PILOT:
+            # First, and never by benefit, or a model would help to prove itself right.
+            return 1 + self.score.risk
         return self.score.risk if self.benefit_rank is None else self.benefit_rank

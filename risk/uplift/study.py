@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from risk.features import by_topic
 from risk.uplift.comparison import Comparison, Estimate, judge, qini_curves
+from risk.uplift.groups import Shift, shifts
 from risk.uplift.learner import Uplift
 from risk.uplift.scale import Scale
 from risk.uplift.trials import Trial
@@ -33,11 +34,12 @@ class Study(BaseModel, frozen=True):
     curves: dict[str, list[tuple[float, float]]]
     # By topic, how far it moves a typical visit's benefit.
     influences: dict[str, float]
+    shifts: dict[str, list[Shift]]
     teams: dict[int, TeamPart]
 
     @classmethod
     def of(cls, trial: Trial) -> Self:
-        """Each visit also needs its `team` and `clinic`."""
+        """Each visit also needs its `team` and `clinic`. Its groups are reported, never learned."""
         learning, held_out = trial.halves()
         uplift = Uplift.fit(learning)
         judged = judge(uplift, learning, held_out)
@@ -52,6 +54,7 @@ class Study(BaseModel, frozen=True):
             comparison=Comparison.of(judged),
             curves=qini_curves(judged),
             influences={name: np.abs(moves).mean() for name, moves in topics.items()},
+            shifts=shifts(judged),
             teams={
                 team: _part(visits.filter(team=team), judged.filter(team=team))
                 for team in judged["team"].unique().sort()

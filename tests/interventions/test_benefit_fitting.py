@@ -144,8 +144,10 @@ def test_from_a_real_pilot_to_a_win_that_cannot_be_asked_for_twice(clock):
     assert (figures["won"], figures["look"]) == (True, 1)
     # The old are half of the round, and a call lowers their risk from 40% to 5%.
     assert figures["prevented"]["benefit"]["value"] == pytest.approx(35, abs=7)
-    influences = BenefitModel.objects.get().study.influences
-    assert max(influences, key=influences.get) == "age"
+    study = BenefitModel.objects.get().study
+    assert max(study.influences, key=study.influences.get) == "age"
+    young, old = study.shifts["age"]
+    assert young.by_benefit < 0.1 < old.by_risk < young.by_risk < 0.9 < old.by_benefit
     assert Pilot.objects.get().looks.count() == 1
     with pytest.raises(CannotFit, match="Visits since the last comparison: 0/"):
         fit_benefit_model(by="test")

@@ -124,6 +124,10 @@ def test_a_pilot_still_enrols_by_risk_and_its_calls_come_first(model):
     assert set(arms(pilot)) == {"young3", "young2"}
     called = [who for who, arm in arms(pilot).items() if arm == "call"]
     assert listed(run) == called
+    team(outreach_capacity=3)
+    send(booking("old1", visit_type="Review"))
+    route_arrivals()
+    assert listed(run) == [*called, "old1", "old0"]
 
 
 def damage(model):
@@ -180,7 +184,7 @@ def test_a_model_that_no_longer_applies_gives_way_to_risk_and_the_list_says_so(
     run = night()
     assert (listed(run), run.benefit_model, run.benefit_obstacle) == (BY_RISK, None, obstacle)
     client.force_login(staff())
-    assert escape(obstacle.label) in client.get(WORKLIST).text
+    assert escape(str(obstacle.label)) in client.get(WORKLIST).text
     with pytest.raises(CannotSwitch, match=str(obstacle.label)):
         rank_by_benefit(team(), BenefitModel.objects.get(pk=model.pk), by="test")
 

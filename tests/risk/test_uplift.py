@@ -8,6 +8,7 @@ from benchmarks.benefit import judged, try_case
 from benchmarks.uplift_trials import EFFECTS, hillstrom, made_up
 from risk.evidence.charts import Axis
 from risk.uplift.comparison import Comparison, Estimate, qini_curves
+from risk.uplift.groups import shifts
 from risk.uplift.learner import Uplift
 from risk.uplift.scale import Scale
 from risk.uplift.study import Study
@@ -97,6 +98,13 @@ def test_the_curves_and_the_figures_at_capacity_by_hand():
     assert dict(curves["benefit"])[0.5] == pytest.approx(1.5 / 4)
     for curve in curves.values():
         assert (*curve[0], *curve[-1]) == pytest.approx((0, 0, 1, 0.4))
+
+
+def test_it_shows_which_groups_lose_calls_but_no_small_one():
+    sexes = ["Female"] * 150 + ["Male"] * 149 + ["Other"]
+    rows = by_hand(benefit=range(300), risk=range(0, -300, -1), prevented=[0] * 300, sex=sexes)
+    found = [(each.group, each.by_risk, each.by_benefit) for each in shifts(rows)["sex"]]
+    assert found == [("Female", 1, 0), ("Male", 0, 1)]
 
 
 def test_visits_compete_only_within_their_round():
