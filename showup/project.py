@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from importlib.util import find_spec
 from typing import Any
 
 from django.conf import global_settings
@@ -89,8 +88,7 @@ def _add_accounts(settings: Settings) -> None:
 def _add_privacy(settings: Settings) -> None:
     _extend(settings, "INSTALLED_APPS", last=["privacy"])
     purge = {"task": "privacy.tasks.purge_if_due", "schedule": settings["TICK_SECONDS"]}
-    if find_spec("privacy.tasks"):
-        settings["CELERY_BEAT_SCHEDULE"].setdefault("purge", purge)
+    settings["CELERY_BEAT_SCHEDULE"].setdefault("purge", purge)
 
 
 def _extend(

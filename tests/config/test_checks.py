@@ -1,11 +1,15 @@
+import re
+
 import pytest
+from django.conf import global_settings
 from django.contrib.auth.models import Group, Permission
 from django.core.checks import run_checks
 from django.db import connection
 
-from interventions.roles import ADMINISTRATOR, create_roles
+from interventions.roles import ADMINISTRATOR, APPS, create_roles
 from scheduling.apps import the_apps_have_their_settings
 from showup.project import add_showup
+from tests.clinic import ROOT
 
 urlpatterns = []
 
@@ -94,3 +98,18 @@ def test_without_our_accounts_no_role_manages_users_and_a_projects_additions_sta
     granted = set(group.permissions.values_list("codename", flat=True))
     assert {"view_session", "view_workitem"} < granted
     assert "change_user" not in granted
+
+
+def test_the_apps_read_no_setting_that_only_this_project_has():
+    sources = [
+        path for app in (*APPS, "accounts", "privacy") for path in (ROOT / app).rglob("*.py")
+    ]
+    read = {
+        name
+        for path in sources
+        for name in re.findall(r"\bsettings\.([A-Z_]+)\b", path.read_text())
+    }
+    theirs = {"INSTALLED_APPS": [], "DATABASES": {"default": {"ENGINE": ""}}}
+    add_showup(theirs, accounts=True, privacy=True)
+    assert "TICK_SECONDS" in read
+    assert read - {*theirs, *dir(global_settings)} == set()
