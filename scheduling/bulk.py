@@ -3,11 +3,11 @@
 In a frame, blank text is null and times are UTC.
 """
 
-import io
 import json
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import cache
+from itertools import islice
 from typing import Any
 
 import polars as pl
@@ -21,7 +21,6 @@ from scheduling.clock import INSTANT
 # Raw SQL here is built from quoted model metadata. Every value travels as a parameter.
 # ruff: noqa: S608
 
-BLOCK_BYTES = 32 * 2**20
 BLOCK_ROWS = 100_000
 TEXT_FIELDS = ("CharField", "TextField")
 DTYPES: dict[str, Any] = {
@@ -167,23 +166,15 @@ def _fields(model: type[Model]) -> list[Field]:
 
 
 def _copy_out(sql: str, params: Any, names: list[str]) -> Iterable[pl.DataFrame]:
-    def parse(block: io.BytesIO) -> pl.DataFrame:
-        schema = dict.fromkeys(names, pl.String)
-        return pl.read_csv(block.getvalue(), has_header=False, schema=schema)
-
-    block = io.BytesIO()
+    schema = dict.fromkeys(names, pl.String)
     with (
         connection.cursor() as cursor,
         connection.wrap_database_errors,
         cursor.cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv)", params) as copy,
     ):
-        for row in copy:
-            block.write(row)
-            if block.tell() > BLOCK_BYTES:
-                yield parse(block)
-                block = io.BytesIO()
-    if block.tell():
-        yield parse(block)
+        rows = iter(copy)
+        while block := b"".join(islice(rows, BLOCK_ROWS)):
+            yield pl.read_csv(block, has_header=False, schema=schema)
 
 
 def _fetch(sql: str, params: Any, names: list[str]) -> Iterable[pl.DataFrame]:

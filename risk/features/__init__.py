@@ -20,7 +20,8 @@ from risk.history import History
 from risk.regression import Vector
 from scheduling.columns import EXTRA_PREFIX
 
-# In this order, because a family may use the features of those before it.
+# The features that later families use, which is why the families keep this order.
+BUILT_ON = ("clinic_miss_rate", "lifetime_miss_rate")
 FAMILIES = [
     module.FAMILY
     for module in (
@@ -42,14 +43,14 @@ TOPIC_OF = {name: topic for f in FAMILIES for topic in f.topics for name in topi
 def compute_features(history: History, visits: pl.DataFrame) -> pl.DataFrame:
     """A row for each of `History.awaited`'s visits, from what was known before its `moment`."""
     visits = visits.with_columns(today=history.clocks.wall_time(pl.col("moment")).dt.date())
-    features: dict[str, pl.Series] = {}
+    features: list[pl.Series] = []
     for family in FAMILIES:
         gathered = family.gather(history, visits) if family.gather else []
-        known = pl.concat([visits, *gathered], how="horizontal").with_columns(**features)
-        declared = {name: each.value for name, each in family.features.items()}
-        features |= known.select(**declared).to_dict()
-    numbers = pl.exclude(pl.String).cast(pl.Float32)
-    return pl.DataFrame(features).with_columns(numbers).hstack(_extras(visits["extras"]))
+        known = pl.concat([visits, *gathered], how="horizontal")
+        declared = known.select(**{name: each.value for name, each in family.features.items()})
+        visits = visits.hstack([each for each in declared if each.name in BUILT_ON])
+        features.extend(declared.with_columns(pl.exclude(pl.String).cast(pl.Float32)))
+    return pl.DataFrame([*features, *_extras(visits["extras"])])
 
 
 def by_topic(contributions: Mapping[str, Vector]) -> dict[str, Vector]:

@@ -15,13 +15,12 @@ from scheduling.imports.profiles import Profile
 from scheduling.imports.tables import read_table
 from scheduling.ingest import Refused
 from scheduling.ingest.delivery import DateOrder
-from scheduling.ingest.times import detect_date_order, parse_times
+from scheduling.ingest.times import detect_date_order, parse_times, without_offsets
 from scheduling.ingest.values import NOTHING_BUT_NAMES
 from scheduling.models import Clinic
 
 DATES = ["date", "forecast_on"]
 SHAPE = Shape([*DATES, "clinic", *MEASURES], required=["date"])
-OFFSET = r"(:[0-9.]+)\s*(?:Z|[+-][0-9]{2}:?[0-9]{2})$"
 
 
 def read_forecasts(
@@ -59,7 +58,7 @@ def read_forecasts(
 
 def _typed(text: pl.DataFrame, order: DateOrder) -> pl.DataFrame:
     # The day is the one written, which in UTC could be another.
-    local = text.select(pl.col(DATES).str.replace(OFFSET, "$1"))
+    local = pl.DataFrame(map(without_offsets, text.select(DATES)))
     values = {name: parse_times(local[name], order)["clock"].dt.date() for name in DATES}
     for name, bounds in RANGES.items():
         number = text[name].str.replace_many([",", "\N{MINUS SIGN}"], [".", "-"])

@@ -48,6 +48,10 @@ def parse_times(text: pl.Series, order: DateOrder, latest: date | None = None) -
     return text.to_frame("text").join(pl.concat(read), "text", "left", maintain_order="left")
 
 
+def without_offsets(text: pl.Series) -> pl.Series:
+    return text.str.replace(r"(:[0-9.]+)\s*(?:Z|[+-][0-9]{2}:?[0-9]{2})$", "$1")
+
+
 def detect_date_order(
     rows: pl.DataFrame, columns: list[str], otherwise: DateOrder = "dmy"
 ) -> DateOrder:

@@ -9,7 +9,7 @@ import polars as pl
 from scheduling.columns import EXTRA_PREFIX, LONGEST_TEXT, Column
 from scheduling.ingest.delivery import Reading
 from scheduling.ingest.problems import NOT_A_VISIT, flag
-from scheduling.ingest.times import parse_times
+from scheduling.ingest.times import parse_times, without_offsets
 from scheduling.kinds import KINDS, Kind
 from scheduling.statuses import (
     MEANINGS,
@@ -57,7 +57,7 @@ def tidy(rows: pl.DataFrame, kind: Kind) -> pl.DataFrame:
 
 def tidied(rows: pl.DataFrame, name: str) -> pl.Expr:
     """A column without padding or words for nothing. All null if the rows lack it."""
-    if name not in rows.columns:
+    if name not in rows.columns or not rows[name].count():
         return pl.lit(None, pl.String).alias(name)
     blanks = BLANKS.get(TYPES.get(name, "text"), NOTHING_BUT_NAMES)
     text = pl.col(name).cast(pl.String).str.strip_chars()
@@ -180,7 +180,7 @@ def _as_status(given: pl.Series, statuses: Mapping[str, str]) -> list[pl.Expr]:
 def _dated(column: Column, text: pl.Series, reading: Reading, today: date) -> pl.DataFrame:
     name, clock = column.name, pl.col("clock")
     if reading.ignore_offsets or column.kind == "date":
-        text = text.str.replace(r"(:[0-9.]+)\s*(?:Z|[+-][0-9]{2}:?[0-9]{2})$", "$1")
+        text = without_offsets(text)
     latest = None if column.kind == "time" else today
     times = parse_times(text, reading.date_order or "ymd", latest)
     if column.kind == "flag":

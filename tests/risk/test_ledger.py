@@ -3,10 +3,14 @@
 import random
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from risk.features.ledger import Ledger
+from risk.features.numbering import group_numbers, in_order
 
 
 def day(number):
@@ -47,3 +51,23 @@ def test_it_agrees_with_filtering_every_fact_for_every_visit(seed):
         )
         newest = [fact["amount"] for fact in reversed(known) if fact["begins"] < moment]
         assert [column[at] for column in latest] == [*newest, None, None, None][:3]
+
+
+@given(
+    st.lists(st.tuples(*[st.none() | st.sampled_from([-(2**61), -1, 0, 3, 2**61])] * 3)),
+    st.integers(0, 9),
+)
+def test_groups_keep_apart_however_large_their_values_and_a_blank_matches_no_fact(rows, cut):
+    frame = pl.DataFrame(rows, dict.fromkeys("abc", pl.Int64), orient="row")
+    asked, held = group_numbers(frame[:cut], frame[cut:], list("abc"), room=1000)
+    for visit, group in zip(rows, asked, strict=False):
+        alike = [fact == visit and None not in visit for fact in rows[cut:]]
+        assert (held == group).tolist() == alike
+    assert all(0 <= int(group) * 1000 < 2**63 for group in [*asked, *held])
+
+
+@given(st.lists(st.sampled_from([0, 1, 2, 2**40, 2**62])))
+def test_ordering_is_stable_however_large_the_numbers(numbers):
+    order, line = in_order(np.array(numbers, np.int64))
+    assert order.tolist() == sorted(range(len(numbers)), key=numbers.__getitem__)
+    assert line.tolist() == sorted(numbers)
