@@ -1,6 +1,6 @@
 """How often a pilot's intervals cover a known effect, and what they make of two real trials.
 
-python -m benchmarks.trials [--trials 4000] [--data ../shared/data]
+python -m benchmarks.trials [--trials 2000] [--data ../shared/data]
 """
 
 import argparse
@@ -126,7 +126,7 @@ def real_trial(folder: Path, name: str) -> Comparison:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=4000)
+    parser.add_argument("--trials", type=int, default=2000)
     parser.add_argument("--data", type=Path, help="The folder with the real trials' files.")
     asked = parser.parse_args()
 

@@ -10,16 +10,17 @@ from interventions.demo.open_slots import publish_open_slots
 from interventions.models import ClinicRules, Team
 from interventions.roles import ADMINISTRATOR, ANALYST, CALLER, FRONT_DESK, SUPERVISOR
 from interventions.teams import adopt_new_clinics
-from scheduling.clock import local_date
+from scheduling.clock import first_instant, local_date
 from scheduling.models import Clinic
 from scheduling.simulation.loading import load_simulation
-from scheduling.simulation.system import simulate
+from scheduling.simulation.system import System, make_system
 from scheduling.simulation.world import ZONE
 from scheduling.statuses import ABSENT, BOOKED, CAME
 
 APPOINTMENTS, CLINICS = 36_000, 4
 # Enough for last month to have a last year, after the simulator has dropped its oldest days.
 HISTORY_DAYS = 480
+CENTRAL = "Central outreach"
 # Low enough that three small clinics fill the central lists every day.
 CENTRAL_THRESHOLDS = {"risk_threshold": 0.05, "deviation_threshold": 0.06}
 # Each login's role and first name, and how many of the clinics it belongs to.
@@ -35,13 +36,12 @@ STAFF = {
 def set_up(*, by: str) -> list[tuple[str, str, str]]:
     """Returns each login's role, username and password."""
     today = local_date(timezone.now(), ZONE)
-    rows = simulate(APPOINTMENTS, CLINICS, 0, today, history_days=HISTORY_DAYS)
-    load_simulation(_with_gaps(rows), by=by)
+    load_simulation(exported(simulated()), by=by)
     publish_open_slots(today, by=by)
     clinics = list(Clinic.objects.all())
     for number, clinic in enumerate(clinics):
         Clinic.objects.filter(pk=clinic.pk).update(phone=f"+1 212 555 01{10 * (number + 1)}")
-    central = Team.objects.create(name="Central outreach", timezone=ZONE)
+    central = Team.objects.create(name=CENTRAL, timezone=ZONE)
     for clinic in clinics[:-1]:
         ClinicRules.objects.create(clinic=clinic, team=central, **CENTRAL_THRESHOLDS)
     adopt_new_clinics()
@@ -52,8 +52,14 @@ def set_up(*, by: str) -> list[tuple[str, str, str]]:
     ]
 
 
-def _with_gaps(rows: pl.DataFrame) -> pl.DataFrame:
+def simulated() -> System:
+    today = local_date(timezone.now(), ZONE)
+    return make_system(APPOINTMENTS, CLINICS, 0, today, history_days=HISTORY_DAYS)
+
+
+def exported(system: System) -> pl.DataFrame:
     """As in any real diary, a few visits never got an outcome, and a few have no length."""
+    rows = system.export(first_instant(local_date(timezone.now(), ZONE), ZONE))
     number = pl.col("appointment_id").str.slice(1).cast(pl.Int64)
     unmarked = (number % 90 == 0) & pl.col("status").is_in([*CAME, *ABSENT])
     return rows.with_columns(

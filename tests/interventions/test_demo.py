@@ -4,6 +4,13 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from interventions.demo import pilot, system
+from interventions.demo.nights import first_night
+from interventions.models import WorkItem
+from interventions.pilots.results.files import as_html
+from interventions.pilots.results.report import open_report
+from interventions.roles import create_roles
+from scheduling.models import Appointment
 from tests.browser import needs_browser, signed_in
 from tests.clinic import ROOT
 from tests.processes import environment, free_port, is_listening, running, wait_for
@@ -47,3 +54,26 @@ def test_a_callers_morning_in_the_demo(tmp_path):
 
             page.get_by_role("link", name="Follow-ups").first.click()
             expect(rows.filter(has_text=first).last).to_contain_text("Move the visit")
+
+        assert re.search(r"http://\S+/pilot/\d+/report/", log.read_text())
+
+
+@pytest.mark.slow
+@pytest.mark.django_db
+def test_the_demo_has_a_finished_pilot_whose_outcomes_follow_its_calls(clock, monkeypatch):
+    monkeypatch.setattr(system, "APPOINTMENTS", 12_000)
+    monkeypatch.setattr(pilot, "WEEKS", 4)
+    create_roles("default")
+    system.set_up(by="test")
+    before = dict(Appointment.objects.values_list("pk", "status"))
+    report = open_report(pilot.live_past_pilot(by="test"), by="test")
+
+    assert (report.is_interim, report.looks, report.pilot.stopped_by) == (False, 0, "")
+    assert report.pilot.ended_at.date() <= first_night()
+    assert 0.5 < report.contact["reached"].call.share < 0.8
+    assert report.contact["tried"].control.events == 0
+    after = dict(Appointment.objects.values_list("pk", "status"))
+    changed = {visit for visit, status in after.items() if status != before[visit]}
+    assert set() < changed <= set(report.records.visits.filter("reached")["appointment"])
+    assert not WorkItem.objects.unfinished().exists()
+    assert "This pilot is simulated" in as_html(report, by="test")

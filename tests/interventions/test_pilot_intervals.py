@@ -17,7 +17,7 @@ from interventions.pilots.results.outcomes import MISSED
 from tests.clinic import SHARED_DATA, needs_shared_data
 
 # With so many, a true coverage of 95% falls outside 93% to 97% less than once in 1,000 runs.
-MANY = 1500
+MANY = 2000
 counts = st.integers(1, 400).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
 
 

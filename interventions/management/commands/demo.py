@@ -12,8 +12,10 @@ from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import CommandError, CommandParser
+from django.urls import reverse
 
-from interventions.demo.nights import first_night, live_past_nights
+from interventions.demo.nights import live_past_nights
+from interventions.demo.pilot import first_round, live_past_pilot
 from interventions.demo.reminders import preview_reminders
 from interventions.demo.system import set_up
 from interventions.demo.waitlist import set_up_waitlist
@@ -52,7 +54,9 @@ class Command(ShowupCommand):
         call_command("migrate", verbosity=0)
         with self.progress("Simulating a health system"):
             logins = set_up(by=self.actor)
-        call_command("train", f"--as-of={first_night()}", stdout=io.StringIO())
+        call_command("train", f"--as-of={first_round()}", stdout=io.StringIO())
+        with self.progress("Simulating a pilot"):
+            pilot = live_past_pilot(by=self.actor)
         with self.progress("Simulating four weeks of calls"):
             live_past_nights()
         call_command("nightly")
@@ -61,7 +65,10 @@ class Command(ShowupCommand):
         self.stdout.write(f"\nShowup is at http://{HOST}:{port}/admin/ with simulated data.\n\n")
         for role, username, password in logins:
             self.stdout.write(f"  {role:<13}  {username:<10}  {password}")
-        self.stdout.write(f"\n  {'API key':<13}  {token}\n\nWhat a patient's link opens:\n\n")
+        self.stdout.write(f"\n  {'API key':<13}  {token}")
+        report = f"http://{HOST}:{port}{reverse('admin:pilot_report', args=[pilot.pk])}"
+        self.stdout.write(f"\nA finished pilot's report, for the analyst:\n\n  {report}")
+        self.stdout.write("\nWhat a patient's link opens:\n\n")
         for shows, link in set_up_waitlist().items():
             self.stdout.write(f"  {shows:<13}  {link}")
         self.stdout.write("\nPress Ctrl-C to stop.")

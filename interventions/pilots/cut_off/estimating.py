@@ -25,7 +25,6 @@ CHECKS = [
     (_("Patient's usual miss rate, in points"), 100 * pl.col("baseline")),
     (_("Visits behind that rate"), pl.col("baseline_visits")),
     (_("Days from booking to visit"), (pl.col("day") - pl.col("booked_on")).dt.total_days()),
-    (_("Days from the list to the visit"), (pl.col("day") - pl.col("night")).dt.total_days()),
 ]
 
 
