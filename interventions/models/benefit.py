@@ -33,7 +33,7 @@ class BenefitModel(models.Model):
     # Counts the comparisons under the policy. Each is judged more strictly than the last.
     look = models.PositiveSmallIntegerField(_("comparison"))
     has_won = models.BooleanField(_("won"))
-    pilots = models.ManyToManyField("Pilot", related_name="benefit_models")
+    pilots = models.ManyToManyField("interventions.Pilot", related_name="benefit_models")
     visits = models.PositiveIntegerField(_("visits"))
     last_day = models.DateField(_("visits up to"))
     # False if the smoothed miss rate stood in for a model. That is an easier rival to beat.

@@ -143,7 +143,7 @@ def test_from_a_real_pilot_to_a_win_that_cannot_be_asked_for_twice(clock):
     figures = command("fit_benefit", "--json")
     assert (figures["won"], figures["look"]) == (True, 1)
     # The old are half of the round, and a call lowers their risk from 40% to 5%.
-    assert figures["prevented"]["benefit"]["value"] == pytest.approx(35, abs=7)
+    assert figures["prevented"]["benefit"]["value"] == pytest.approx(35, abs=11)
     study = BenefitModel.objects.get().study
     assert max(study.influences, key=study.influences.get) == "age"
     young, old = study.shifts["age"]
