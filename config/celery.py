@@ -1,8 +1,4 @@
-import os
-
 from celery import Celery
-
-os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
 app = Celery("showup")
 # Otherwise every thread but this one gets an app with no settings.

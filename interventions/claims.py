@@ -51,7 +51,11 @@ def claim_next(
     """Whoever they hold already, then a call back that is due, this queue, and the other one."""
     waiting = [e for e in entries_of(run, among) if e.is_ready or e.item.caller == by]
     waiting.sort(key=lambda e: (e.item.caller != by, not e.is_owed_a_call, e.queue != queue))
+    taken = WorkItem.objects.being_called().exclude(claimed_by=by.pk)
     for entry in waiting:
+        # Callers who start together want the same patients, and this is far quicker than a claim.
+        if taken.filter(pk=entry.item.pk).exists():
+            continue
         with suppress(CannotCall):
             claim(entry.item, by=by)
             return entry.item

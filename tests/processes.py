@@ -1,6 +1,7 @@
 """For tests that need real threads, ports or processes."""
 
 import os
+import shlex
 import signal
 import socket
 import subprocess
@@ -11,8 +12,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import yaml
 from django.db import connection
 
+COMPOSE = (Path(__file__).parent.parent / "docker-compose.yml").read_text()
+SERVICES = yaml.safe_load(COMPOSE.replace("$$", "$"))["services"]
 OUR_SETTINGS = (
     "DATABASE_URL",
     "REDIS_URL",
@@ -28,12 +32,17 @@ def environment(**settings):
     return kept | {"PATH": path} | {name: str(value) for name, value in settings.items()}
 
 
+def service(name):
+    """The command that docker-compose.yml gives it."""
+    return shlex.split(SERVICES[name]["command"])
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=300):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "timed out"

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import urllib.request
@@ -14,7 +13,6 @@ from datetime import time, timedelta
 from urllib.parse import urlsplit
 
 import pytest
-import yaml
 from django.db import connection
 from django.utils import timezone
 
@@ -25,10 +23,16 @@ from risk.models import RiskModel
 from scheduling.clock import local_date
 from scheduling.simulation.world import ZONE
 from tests.clinic import ROOT, command, load_simulated
-from tests.processes import environment, free_port, is_listening, running, wait_for
-
-COMPOSE = (ROOT / "docker-compose.yml").read_text()
-SERVICES = yaml.safe_load(COMPOSE.replace("$$", "$"))["services"]
+from tests.processes import (
+    COMPOSE,
+    SERVICES,
+    environment,
+    free_port,
+    is_listening,
+    running,
+    service,
+    wait_for,
+)
 
 
 def image_in(folder):
@@ -88,11 +92,11 @@ def test_beat_and_a_prefork_worker_train_and_turn_an_api_post_into_a_work_item(t
         with urllib.request.urlopen(request) as response:
             return json.load(response)
 
-    subprocess.run(shlex.split(SERVICES["migrate"]["command"]), cwd=image, env=env, check=True)
+    subprocess.run(service("migrate"), cwd=image, env=env, check=True)
     with ExitStack() as stack:
         options = {"cwd": image, "env": env, "stderr": stack.enter_context(log.open("a"))}
         for name in ("web", "worker", "beat"):
-            stack.enter_context(running(shlex.split(SERVICES[name]["command"]), **options))
+            stack.enter_context(running(service(name), **options))
         model = wait_for(RiskModel.objects.first)
 
         team = Team.objects.first()
