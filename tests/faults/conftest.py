@@ -13,6 +13,7 @@ from django.test import override_settings
 
 from config import embedded
 from scheduling.jobs import run_job
+from showup.project import SQLITE
 from tests.carriers import TOKEN, Twilio, channel
 from tests.clinic import command
 from tests.faults import hospital
@@ -73,6 +74,8 @@ def site(servers, tmp_path, django_db_blocker, settings, monkeypatch):
         postgres.start()
     postgres.execute(f"DROP DATABASE IF EXISTS {DATABASE} WITH (FORCE)")
     postgres.execute(f"CREATE DATABASE {DATABASE} TEMPLATE hospital")
+    # Otherwise a crash replays the copying, which sets the sequences back.
+    postgres.execute("CHECKPOINT")
     database = environ.Env.db_url_config(postgres.url(DATABASE))
     with using(database, django_db_blocker), Site(tmp_path, postgres, redis) as site:
         settings.CELERY_TASK_ALWAYS_EAGER = False
@@ -82,7 +85,8 @@ def site(servers, tmp_path, django_db_blocker, settings, monkeypatch):
 
 @pytest.fixture
 def embedded_site(tmp_path, django_db_blocker):
-    with using(embedded.database(tmp_path), django_db_blocker), Processes(tmp_path) as site:
+    database = embedded.database(tmp_path) | {"OPTIONS": SQLITE}
+    with using(database, django_db_blocker), Processes(tmp_path) as site:
         command("migrate")
         hospital.open_north()
         yield site
