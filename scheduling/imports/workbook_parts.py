@@ -19,6 +19,8 @@ VALUE = rf"{TAG}(?:v|is)[\s>]"
 FILLED_CELL = rf"{TAG}c\s[^>]*[^/]>"
 SHARED_STRING = rf"""\st{QUOTE}s["'][^>]*>\s*{TAG}v>\s*[0-9]+"""
 NUMBER_CELL = r'<c (r="\w+")(?: s="({styles})")(?: t="n")?><v>([0-9]+)</v>'
+# fastexcel reserves room for as many texts as this says, and ends the process if there is none.
+STATED_COUNT = rb"""\suniqueCount\s*=\s*["'][^"']*["']"""
 LONG_NUMBER = rb"[0-9]{16,}|[0-9]+(?:\.[0-9]*)?[Ee]\+[0-9]+"
 LONG_NUMBER_CELL = rb'<c (r="\w+")(?: s="[0-9]+")?(?: t="n")?><v>(%b)</v>' % LONG_NUMBER
 
@@ -29,8 +31,12 @@ def vetted(content: bytes) -> bytes:
     if "xl/workbook.xml" not in parts:
         raise Refused("The file is a zip archive, but not an .xlsx workbook. Unpack or convert it.")
     sheets = [name for name, part in parts.items() if b"sheetData" in part]
-    shared = b"".join(part for name, part in parts.items() if "sharedstrings" in name.lower())
-    lengths = _elements(shared, "si").str.len_bytes()
+    shared = {
+        name: re.sub(STATED_COUNT, b"", part, count=1)
+        for name, part in parts.items()
+        if "sharedstrings" in name.lower()
+    }
+    lengths = _elements(b"".join(shared.values()), "si").str.len_bytes()
     cells = text = 0
     for name in sheets:
         rows = _elements(parts[name], "row")
@@ -40,7 +46,7 @@ def vetted(content: bytes) -> bytes:
     widths = _padded_styles(parts.get("xl/styles.xml", b"").decode(errors="replace"))
     copy = io.BytesIO()
     with zipfile.ZipFile(copy, "w") as archive:
-        for name, part in parts.items():
+        for name, part in (parts | shared).items():
             archive.writestr(name, _ids_as_text(part, widths) if name in sheets else part)
     return copy.getvalue()
 

@@ -31,8 +31,11 @@ def read_workbook(content: bytes, resemblance: Resemblance) -> list[Sheet]:
             for name in book.sheet_names
         )
         grids = {sheet.name: sheet.to_polars() for sheet in loaded if sheet.visible == "visible"}
-    except fastexcel.FastExcelError:
-        raise Refused(DAMAGED) from None
+    except BaseException as error:
+        # A panic in Rust is no Exception, and its class can't be imported.
+        if isinstance(error, fastexcel.FastExcelError) or type(error).__name__ == "PanicException":
+            raise Refused(DAMAGED) from None
+        raise
     return [_as_sheet(name, grid, resemblance) for name, grid in grids.items() if len(grid)]
 
 

@@ -71,6 +71,12 @@ def test_a_files_name_need_not_be_utf_8(tmp_path, name, content):
     assert Batch.objects.latest("pk").file_name == "M\ufffdrz"
 
 
+@pytest.mark.parametrize("count", [b"9" * 11, b"9" * 19])
+def test_no_memory_is_reserved_for_the_texts_that_a_workbook_claims_to_have(count):
+    [row] = read(edited_book(b'uniqueCount="5"', b'uniqueCount="%b"' % count))
+    assert row["status"] == "booked"
+
+
 def test_a_workbooks_number_that_is_not_one_stays_as_written():
     assert read(edited_book(b"<v>7</v>", b"<v>1.2.3E+4</v>"))[0]["patient_id"] == "1.2.3E+4"
 
