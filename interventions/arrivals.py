@@ -9,6 +9,7 @@ from django.utils import timezone
 from interventions.assessing import score_between
 from interventions.eligibility import PERSON, person_of
 from interventions.models import Run, Team
+from interventions.pilots.controls import weighted_controls
 from interventions.revising import Scored, revise, unworked
 from risk.scoring import Scorer
 from scheduling import bulk
@@ -112,7 +113,7 @@ def _take_in(new: pl.DataFrame, run: Run, outdated: list[int]) -> None:
         return
     moment = timezone.now()
     wait_for_open_chunks()
-    scorer = Scorer.at(moment, run.date, is_replay=False)
+    scorer = Scorer.at(moment, run.date, False, weighted_controls)
     clinics, days = new["clinic"].unique().to_list(), new["day"].to_list()
     scored = score_between(scorer, clinics, min(days), max(days), only=new["id"].to_list())
     revise(run, Scored(scorer, *scored, outdated))

@@ -4,9 +4,8 @@ from collections.abc import Collection
 from datetime import date, datetime
 
 import polars as pl
-from django.db.models import Exists, OuterRef
 
-from interventions.eligibility import with_exclusion
+from interventions.eligibility import exclusions
 from interventions.models import Enrolment, Team
 from interventions.queues import Reason
 from risk.baselines import compute_baselines
@@ -14,6 +13,7 @@ from risk.features import compute_features
 from risk.loading import load_for_scoring
 from risk.scoring import Scorer
 from scheduling import bulk
+from scheduling.bulk import Among
 
 
 def score_between(
@@ -33,13 +33,14 @@ def score_between(
 def with_rules(
     visits: pl.DataFrame, team: Team, moment: datetime, ignoring: Collection[Reason] = ()
 ) -> pl.DataFrame:
-    chosen = Enrolment.objects.in_call_arm_at(moment).filter(appointment=OuterRef("pk"))
-    checked = with_exclusion(visits["appointment"], team, moment, ignoring)
-    checked = checked.annotate(in_call_arm=Exists(chosen))
-    exclusions = bulk.read(checked, "person", "exclusion", "in_call_arm", appointment="id")
+    ids = visits["appointment"]
+    chosen = Enrolment.objects.in_call_arm_at(moment).filter(Among("appointment", ids))
+    checked = exclusions(ids, team, moment, ignoring).with_columns(
+        in_call_arm=pl.col("appointment").is_in(list(chosen.values_list("appointment", flat=True)))
+    )
     thresholds = bulk.read(
         team.rules.all(), "clinic", "risk_threshold", "deviation_threshold", "fewest_visits"
     )
-    return visits.join(exclusions, "appointment", "left", maintain_order="left").join(
+    return visits.join(checked, "appointment", "left", maintain_order="left").join(
         thresholds, "clinic", "left", maintain_order="left"
     )

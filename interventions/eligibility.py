@@ -2,10 +2,24 @@
 
 from collections.abc import Collection, Iterable
 from datetime import datetime, timedelta
-from functools import reduce
+from functools import cache, reduce
 from operator import or_
+from typing import Any
 
-from django.db.models import BigIntegerField, Case, Exists, F, OuterRef, Q, QuerySet, Value, When
+import polars as pl
+from django.db.models import (
+    BigIntegerField,
+    Case,
+    DateField,
+    DateTimeField,
+    Exists,
+    F,
+    OuterRef,
+    Q,
+    QuerySet,
+    Value,
+    When,
+)
 from django.db.models.functions import Coalesce
 
 from interventions.models import (
@@ -19,7 +33,7 @@ from interventions.models import (
     WorkItem,
 )
 from interventions.queues import Reason
-from scheduling.bulk import Among
+from scheduling.bulk import Among, Blank, Reader
 from scheduling.clock import first_instant, local_date
 from scheduling.models import (
     Appointment,
@@ -36,6 +50,12 @@ from scheduling.statuses import Status
 
 Rules = dict[Reason, Q | Exists]
 VISIT = OuterRef("pk")
+# The rule takes far longer to build than to ask, so it is built once, with these left open.
+TEAM: Any = Blank("team", BigIntegerField())
+MOMENT: Any = Blank("moment", DateTimeField())
+TODAY, SETTLED_BY = Blank("today", DateField()), Blank("settled_by", DateField())
+UNSETTLED_FROM = Blank("unsettled_from", DateTimeField())
+RESTING_FROM = Blank("resting_from", DateTimeField())
 # These are about the call list, and keep no reminder back.
 ONLY_FOR_CALLS = (Reason.REMOVED, Reason.TRIED, Reason.WRONG_NUMBER, Reason.SHADOW, Reason.CONTROL)
 
@@ -48,23 +68,25 @@ def person_of(path: str = "") -> Coalesce:
 PERSON = person_of()
 
 
-def with_exclusion(
+def exclusions(
     appointments: Iterable[int], team: Team, moment: datetime, ignoring: Collection[Reason] = ()
-) -> QuerySet:
-    """Annotates each with its `person`, and the `exclusion` that applied then, or else null."""
+) -> pl.DataFrame:
+    """Each `appointment` with its `person`, and the `exclusion` that applied then, or else null."""
+    today = local_date(moment, team.timezone)
+    settled_by = today - timedelta(days=team.settle_days)
+    return _checker(frozenset(ignoring)).read(
+        appointments=appointments,
+        team=team.pk,
+        moment=moment,
+        today=today,
+        settled_by=settled_by,
+        unsettled_from=first_instant(settled_by + timedelta(days=1), team.timezone),
+        resting_from=moment - timedelta(days=team.cooldown_days),
+    )
 
-    added = _list_changes(moment).filter(
-        kind=ListChange.Kind.ADDED, item__in=team.items.unfinished()
-    )
-    return Appointment.objects.filter(Among("pk", appointments)).annotate(
-        person=PERSON,
-        exclusion=Case(
-            *_cases(_stops(moment)),
-            *_cases(_firm_rules(team, moment), ignoring),
-            When(Exists(added), then=None),
-            *_cases(_rules_that_staff_can_overrule(team, moment), ignoring),
-        ),
-    )
+
+def eligible(appointments: Iterable[int], team: Team, moment: datetime) -> pl.DataFrame:
+    return exclusions(appointments, team, moment).filter(pl.col("exclusion").is_null())
 
 
 def contactable(visits: QuerySet[Appointment], moment: datetime) -> QuerySet[Appointment]:
@@ -96,9 +118,24 @@ def promised(team: Team, moment: datetime) -> list[int]:
     }
     if not visits:
         return []
-    checked = with_exclusion([visit for _, visit in visits if visit], team, moment)
-    eligible = {visit for visit, why in checked.values_list("pk", "exclusion") if not why}
-    return sorted({item for item, visit in visits if visit in eligible})
+    standing = set(eligible([visit for _, visit in visits if visit], team, moment)["appointment"])
+    return sorted({item for item, visit in visits if visit in standing})
+
+
+@cache
+def _checker(ignoring: frozenset[Reason]) -> Reader:
+    waiting = WorkItem.objects.filter(team=TEAM).unfinished()
+    added = _list_changes().filter(kind=ListChange.Kind.ADDED, item__in=waiting)
+    checked = Appointment.objects.filter(Among("pk", Blank("appointments"))).annotate(
+        person=PERSON,
+        exclusion=Case(
+            *_cases(_stops(MOMENT)),
+            *_cases(_firm_rules(), ignoring),
+            When(Exists(added), then=None),
+            *_cases(_rules_that_staff_can_overrule(), ignoring),
+        ),
+    )
+    return Reader(checked, "person", "exclusion", appointment="id")
 
 
 def _cases(rules: Rules, ignoring: Collection[Reason] = ()) -> list[When]:
@@ -115,72 +152,71 @@ def _stops(moment: datetime) -> Rules:
     }
 
 
-def _firm_rules(team: Team, moment: datetime) -> Rules:
+def _firm_rules() -> Rules:
     replacements = Appointment.objects.filter(
         ~Q(external_id=OuterRef("external_id")),
         rescheduled_from__gt="",
         rescheduled_from=OuterRef("external_id"),
         source=OuterRef("source"),
-        known_from__lt=moment,
+        known_from__lt=MOMENT,
     ).exclude(status=Status.ENTERED_IN_ERROR)
-    requests = FollowUp.objects.filter(appointment=VISIT, asked_at__lt=moment).exclude(
-        closed_as=FollowUp.Closure.DROPPED, closed_at__lt=moment
+    requests = FollowUp.objects.filter(appointment=VISIT, asked_at__lt=MOMENT).exclude(
+        closed_as=FollowUp.Closure.DROPPED, closed_at__lt=MOMENT
     )
     confirmations = EngagementEvent.objects.filter(
-        appointment=VISIT, kind=EngagementEvent.Kind.CONFIRMED, known_from__lt=moment
+        appointment=VISIT, kind=EngagementEvent.Kind.CONFIRMED, known_from__lt=MOMENT
     )
-    unread = Rejection.objects.casting_doubt_at(moment).filter(
+    unread = Rejection.objects.casting_doubt_at(MOMENT).filter(
         external_id=OuterRef("external_id"), batch__source=OuterRef("source")
     )
     return {
-        Reason.NOT_BOOKED: Exists(Outcome.objects.known_at(moment).filter(appointment=VISIT))
+        Reason.NOT_BOOKED: Exists(Outcome.objects.known_at(MOMENT).filter(appointment=VISIT))
         | Exists(replacements),
-        Reason.PAST: Q(day__lt=local_date(moment, team.timezone)) | Q(start__lt=moment),
-        Reason.OTHER_TEAM: ~Q(clinic__in=team.clinics()),
+        Reason.PAST: Q(day__lt=TODAY) | Q(start__lt=MOMENT),
+        Reason.OTHER_TEAM: ~Q(clinic__in=ClinicRules.objects.filter(team=TEAM).values("clinic")),
         Reason.STATUS_HELD: Exists(unread),
-        Reason.VANISHED: Exists(Disappearance.objects.known_at(moment).filter(appointment=VISIT)),
+        Reason.VANISHED: Exists(Disappearance.objects.known_at(MOMENT).filter(appointment=VISIT)),
         Reason.CHANGE_REQUESTED: Exists(requests),
         Reason.CONFIRMED: Exists(confirmations),
-        Reason.CONTROL: _of_any_record(Participant.objects.controls_at(moment)),
+        Reason.CONTROL: _of_any_record(Participant.objects.controls_at(MOMENT)),
     }
 
 
-def _rules_that_staff_can_overrule(team: Team, moment: datetime) -> Rules:
-    settled_by = local_date(moment, team.timezone) - timedelta(days=team.settle_days)
-    just_moved = Outcome.objects.known_at(moment).filter(
+def _rules_that_staff_can_overrule() -> Rules:
+    just_moved = Outcome.objects.known_at(MOMENT).filter(
         appointment=OuterRef("previous"),
-        known_from__gte=first_instant(settled_by + timedelta(days=1), team.timezone),
+        known_from__gte=UNSETTLED_FROM,
     )
-    calls = Intervention.objects.standing().filter(made_at__lt=moment)
+    calls = Intervention.objects.standing().filter(made_at__lt=MOMENT)
     just_reached = calls.filter(
-        clinics__rules__team=team,
+        clinics__rules__team=TEAM,
         result=Intervention.Result.REACHED,
-        made_at__gt=moment - timedelta(days=team.cooldown_days),
+        made_at__gt=RESTING_FROM,
     )
-    is_finished = Q(item__state=WorkItem.State.DONE) & ~Q(item__interventions__made_at__gte=moment)
+    is_finished = Q(item__state=WorkItem.State.DONE) & ~Q(item__interventions__made_at__gte=MOMENT)
     rules = ClinicRules.objects.filter(clinic=OuterRef("clinic"))
-    changes = _list_changes(moment)
+    changes = _list_changes()
     return {
         Reason.REMOVED: Exists(changes.filter(kind=ListChange.Kind.REMOVED)),
         Reason.VISIT_TYPE: Exists(rules.filter(excluded_visit_types=OuterRef("visit_type"))),
         Reason.PROVIDER: Exists(rules.filter(excluded_providers=OuterRef("provider"))),
         Reason.VIDEO: Q(Exists(rules.filter(skips_video=True)), video=True),
         Reason.ADMITTED: _of_any_record(
-            PatientRevision.objects.known_at(moment).filter(admitted=True)
+            PatientRevision.objects.known_at(MOMENT).filter(admitted=True)
         )
         & Q(Exists(rules.filter(skips_admitted=True))),
-        Reason.JUST_BOOKED: Q(booked_on__gt=settled_by) | Q(Exists(just_moved)),
+        Reason.JUST_BOOKED: Q(booked_on__gt=SETTLED_BY) | Q(Exists(just_moved)),
         Reason.JUST_REACHED: _of_any_record(just_reached),
         Reason.TRIED: Exists(Decision.objects.filter(is_finished, appointment=VISIT))
         | Exists(changes.filter(is_finished)),
         Reason.WRONG_NUMBER: _every_number_is_wrong(calls),
-        Reason.SHADOW: Exists(Team.objects.filter(pk=team.pk, is_shadow=True)),
+        Reason.SHADOW: Exists(Team.objects.filter(pk=TEAM, is_shadow=True)),
     }
 
 
-def _list_changes(moment: datetime) -> QuerySet[ListChange]:
+def _list_changes() -> QuerySet[ListChange]:
     return ListChange.objects.filter(
-        Q(replaced_at=None) | Q(replaced_at__gte=moment), appointment=VISIT, made_at__lt=moment
+        Q(replaced_at=None) | Q(replaced_at__gte=MOMENT), appointment=VISIT, made_at__lt=MOMENT
     )
 
 

@@ -5,7 +5,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from interventions.eligibility import with_exclusion
+from interventions.eligibility import exclusions
 from interventions.models import ListChange, Team, WorkItem
 from interventions.models.list_changes import LONGEST_REASON
 from interventions.queues import Queue, Reason
@@ -36,7 +36,7 @@ def add_to_list(visit: Appointment, reason: str, *, by: AbstractBaseUser) -> Wor
     )
     WorkItem.objects.filter(pk=item.pk).update(run=run)
     made_at = _change(visit, Kind.ADDED, reason, by, item).made_at
-    if why_not := with_exclusion([visit.pk], team, timezone.now()).get().exclusion:
+    if why_not := exclusions([visit.pk], team, timezone.now())["exclusion"].item():
         raise CannotChange(f"{Reason(why_not).label}.")
     EngagementEvent.objects.get_or_create(
         appointment=visit,

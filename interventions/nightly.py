@@ -12,6 +12,7 @@ from interventions.assessing import score_between, with_rules
 from interventions.benefit.ranking import Ranking
 from interventions.eligibility import promised
 from interventions.models import Run, Team, WorkItem
+from interventions.pilots.controls import weighted_controls
 from interventions.pilots.enrolling import enrol, to_call_after
 from interventions.pilots.lifecycle import move_pilots_on
 from interventions.publishing import publish
@@ -59,7 +60,7 @@ def _make_list(run: Run, is_replay: bool) -> None:
     moment = first_instant(run.date, team.timezone) if is_replay else timezone.now()
     wait_for_open_chunks()
     window = window_for(team, run.date)
-    scorer = Scorer.at(moment, run.date, is_replay)
+    scorer = Scorer.at(moment, run.date, is_replay, weighted_controls)
     if not is_replay:
         enrol(team, window, scorer)
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from django.db.models import Prefetch, Q, QuerySet
 from django.utils import timezone
 
-from interventions.eligibility import with_exclusion
+from interventions.eligibility import exclusions
 from interventions.models import Decision, Intervention, ListChange, Run, WorkItem
 from interventions.queues import Queue, Reason
 from risk.models import Score
@@ -143,10 +143,8 @@ def _entries(run: Run, wanted: QuerySet[WorkItem]) -> list[Entry]:
     )
     visits = _listed_visits(run, items)
     ids = [visit.appointment.pk for some in visits.values() for visit in some]
-    checked = with_exclusion(ids, run.team, _judged_at(run)).values_list(
-        "pk", "person", "exclusion"
-    )
-    people = {visit: (person, exclusion) for visit, person, exclusion in checked}
+    checked = exclusions(ids, run.team, _judged_at(run))
+    people = {visit: (person, exclusion) for person, exclusion, visit in checked.rows()}
     for item in items:
         for visit in visits[item.pk]:
             person, exclusion = people[visit.appointment.pk]

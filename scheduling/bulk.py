@@ -4,7 +4,7 @@ In a frame, blank text is null and times are UTC.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from functools import cache
 from itertools import islice
@@ -13,7 +13,7 @@ from typing import Any
 import polars as pl
 from django.core.exceptions import EmptyResultSet
 from django.db import connection, transaction
-from django.db.models import BooleanField, Field, Func, Model, QuerySet
+from django.db.models import BooleanField, Expression, Field, Func, Model, QuerySet
 from django.utils import timezone
 
 from scheduling.clock import INSTANT
@@ -34,45 +34,74 @@ DTYPES: dict[str, Any] = {
 }
 
 
+class Blank(Expression):
+    """Stands for a value that a `Reader` is given each time. With no field, it is a list of ids."""
+
+    def __init__(self, name: str, field: Field | None = None) -> None:
+        super().__init__(field)
+        self.name, self.stored_as = name, field
+
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
+        return "%s", [self]
+
+    def filled_from(self, values: Mapping[str, Any]) -> Any:
+        value, field = values[self.name], self.stored_as
+        return field.get_db_prep_value(value, connection) if field else _as_array(list(value))
+
+
 class Among(Func):
     """A filter like `field__in`, for any number of values."""
 
     output_field = BooleanField()
 
-    def __init__(self, field: str, values: Iterable[int] | Iterable[str]) -> None:
+    def __init__(self, field: str, values: Iterable[int] | Iterable[str] | Blank) -> None:
         super().__init__(field)
-        self.values = values.to_list() if isinstance(values, pl.Series) else list(values)
+        self.array: str | Blank
+        if isinstance(values, Blank):
+            self.array, self.is_text = values, False
+        else:
+            listed = values.to_list() if isinstance(values, pl.Series) else list(values)
+            self.array, self.is_text = _as_array(listed), not listed or isinstance(listed[0], str)
 
     def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
         sql, params = compiler.compile(self.source_expressions[0])
-        return f"{sql} IN (SELECT value FROM json_each(%s))", [*params, json.dumps(self.values)]
+        return f"{sql} IN (SELECT value FROM json_each(%s))", [*params, self.array]
 
     def as_postgresql(self, compiler: Any, connection: Any, **extra: Any) -> Any:
         # A constant array is hashed or looked up by index. A subquery can become a nested loop.
         sql, params = compiler.compile(self.source_expressions[0])
         # It is hashed only if it has the column's own type, and is otherwise searched for each row.
-        cast = "::bigint[]" if self.values and isinstance(self.values[0], int) else ""
-        return f"{sql} = ANY(%s{cast})", [*params, _as_array(self.values)]
+        cast = "" if self.is_text else "::bigint[]"
+        return f"{sql} = ANY(%s{cast})", [*params, self.array]
+
+
+class Reader:
+    """A query that is compiled once, for those that take longer to compile than to run."""
+
+    def __init__(self, queryset: QuerySet, *fields: str, **renamed: str) -> None:
+        query = queryset.order_by().values_list(*fields, *renamed.values()).query
+        compiler = query.get_compiler(connection=connection)
+        try:
+            self.sql, self.params = compiler.as_sql()
+        except EmptyResultSet:
+            self.sql, self.params = "", ()
+        self.schema = {
+            name: DTYPES.get(selected.output_field.get_internal_type(), pl.Int64)
+            for name, (selected, _, _) in zip([*fields, *renamed], compiler.select, strict=True)
+        }
+
+    def read(self, **blanks: Any) -> pl.DataFrame:
+        params = [one.filled_from(blanks) if isinstance(one, Blank) else one for one in self.params]
+        fetch = _copy_out if _on_postgresql() else _fetch
+        typed = [_from_text(name, dtype) for name, dtype in self.schema.items()]
+        texts = fetch(self.sql, params, list(self.schema)) if self.sql else []
+        blocks = [block.select(typed) for block in texts]
+        return pl.concat(blocks, rechunk=True) if blocks else pl.DataFrame(schema=self.schema)
 
 
 def read(queryset: QuerySet, *fields: str, **renamed: str) -> pl.DataFrame:
     """The named fields as a frame, in no particular order."""
-    query = queryset.order_by().values_list(*fields, *renamed.values()).query
-    compiler = query.get_compiler(connection=connection)
-    try:
-        sql, params = compiler.as_sql()
-    except EmptyResultSet:
-        sql, params = "", ()
-    schema = {
-        name: DTYPES.get(selected.output_field.get_internal_type(), pl.Int64)
-        for name, (selected, _, _) in zip([*fields, *renamed], compiler.select, strict=True)
-    }
-    if not sql:
-        return pl.DataFrame(schema=schema)
-    fetch = _copy_out if _on_postgresql() else _fetch
-    typed = [_from_text(name, dtype) for name, dtype in schema.items()]
-    blocks = [block.select(typed) for block in fetch(sql, params, list(schema))]
-    return pl.concat(blocks, rechunk=True) if blocks else pl.DataFrame(schema=schema)
+    return Reader(queryset, *fields, **renamed).read()
 
 
 def insert(model: type[Model], rows: pl.DataFrame) -> pl.Series:
@@ -148,7 +177,9 @@ def all_committed_before() -> datetime:
 
 
 def _as_array(values: list) -> str:
-    """PostgreSQL's own spelling, which psycopg would build an element at a time."""
+    """As one piece of text, which psycopg would build an element at a time."""
+    if not _on_postgresql():
+        return json.dumps(values)
     text = pl.Series(values).drop_nulls().cast(pl.String).str.replace_all(r'["\\]', r"\$0")
     return '{"' + text.str.join('","').item() + '"}' if len(text) else "{}"
 

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import GreaterThanOrEqual
 from django.utils.translation import gettext_lazy as _
 
-from interventions.eligibility import ONLY_FOR_CALLS, with_exclusion
+from interventions.eligibility import ONLY_FOR_CALLS, exclusions
 from interventions.messages.kinds import NO_LONGER_DUE, Kind, Obstacle
 from interventions.models import ClinicRules, Decision, Message, MessageVisit, Team
 from interventions.queues import Reason
@@ -118,9 +118,7 @@ def _ineligible(visits: Sequence[Appointment], now: datetime) -> dict[int, Obsta
     return {
         visit: Obstacle(Reason(why).label, may_pass=why in MAY_PASS)
         for team, theirs in by_team.items()
-        for visit, why in with_exclusion(theirs, team, now, ignoring=ONLY_FOR_CALLS).values_list(
-            "pk", "exclusion"
-        )
+        for _person, why, visit in exclusions(theirs, team, now, ONLY_FOR_CALLS).rows()
         # A patient whose visit has moved may be holding a message with the old time.
         if why and not (why == Reason.JUST_BOOKED and visit in moved)
     }

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from interventions.assessing import score_between, with_rules
-from interventions.eligibility import PERSON, with_exclusion
+from interventions.eligibility import PERSON, eligible
 from interventions.models import Enrolment, Participant, Pilot, Round, Team, WorkItem
 from interventions.pilots.blocks import are_controls
 from interventions.pilots.choosing import choose, stratum
@@ -56,8 +56,7 @@ def _is_due(pilot: Pilot, team: Team, intake: Intake, window: Window) -> bool:
 def _still_to_call(team: Team, day: date, moment: datetime) -> int:
     """Earlier rounds' patients, who have first claim on the calls."""
     visits = to_call_after(day, team, moment).values_list("pk", flat=True)
-    waiting = with_exclusion(visits, team, moment).filter(exclusion=None)
-    return len(set(waiting.values_list("person", flat=True)))
+    return eligible(visits, team, moment)["person"].n_unique()
 
 
 @transaction.atomic
@@ -75,19 +74,19 @@ def hold_round(
     if pilot.closed_at or pilot.rounds.filter(team=team, day=intake.day).exists():
         return  # An overlapping run got there first.
     rows = visits.with_columns(features.select("misses", "lead_days")).with_row_index("row")
-    eligible = _enrollable(rows.filter(IS_ELIGIBLE), pilot, scorer.moment)
+    pool = _enrollable(rows.filter(IS_ELIGIBLE), pilot, scorer.moment)
     count = pool_for(calls, pilot.one_control_in)
-    chosen = _within_plan(choose(eligible, count, pilot.design == Pilot.Design.RULE), pilot)
+    chosen = _within_plan(choose(pool, count, pilot.design == Pilot.Design.RULE), pilot)
     round = Round.objects.create(
         pilot=pilot,
         team=team,
         day=intake.day,
         enrolled_at=scorer.moment,
         booked=visits["person"].n_unique(),
-        eligible=eligible["person"].n_unique(),
+        eligible=pool["person"].n_unique(),
     )
     people = _randomise(chosen, pilot, scorer.moment)
-    enrolled = eligible.drop("participant_id", "arm").join(people, "person", maintain_order="left")
+    enrolled = pool.drop("participant_id", "arm").join(people, "person", maintain_order="left")
     enrolled = enrolled.with_columns(
         round_id=round.pk,
         appointment_id="appointment",
