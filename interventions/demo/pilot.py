@@ -39,7 +39,8 @@ def live_past_pilot(*, by: str) -> Pilot:
     intakes = {night.day: intake_for(pilot, team, night.window) for night in nights}
     nights = [_looking_ahead(night, intakes[night.day]) for night in nights]
 
-    chance, reached = Random(0), {}  # noqa: S311
+    chance = Random(0)  # noqa: S311
+    reached: dict[str, datetime] = {}
     for night, visits, features in scored(nights):
         if pilot.participants.count() < PATIENTS:
             call_arm = _enrol(pilot, night, intakes[night.day], visits, features)
@@ -94,6 +95,6 @@ def _enrol(
 
 def _end(pilot: Pilot) -> None:
     move_pilots_on()
-    last_round = pilot.rounds.latest("day").enrolled_at
-    ended = last_round + timedelta(days=FURTHEST + 1)
-    Pilot.objects.filter(pk=pilot.pk).update(closed_at=last_round, ended_at=ended)
+    pilot.closed_at = last_round = pilot.rounds.latest("day").enrolled_at
+    pilot.ended_at = last_round + timedelta(days=FURTHEST + 1)
+    pilot.save()

@@ -25,7 +25,7 @@ def chances(decisions: pl.DataFrame, listings: pl.DataFrame) -> pl.DataFrame:
         decisions.with_columns(
             # Such a patient's place, or lack of one, was not settled by this cut-off alone.
             is_settled=(
-                (pl.col("first_listed") < pl.col("night")) | (Queue.INVESTIGATE.value == QUEUE)
+                (pl.col("first_listed") < pl.col("night")) | QUEUE.eq(Queue.INVESTIGATE.value)
             )
             .any()
             .over("run", "person")
@@ -36,7 +36,7 @@ def chances(decisions: pl.DataFrame, listings: pl.DataFrame) -> pl.DataFrame:
     )
     score = _log_odds(RISK)
     best_left_out = score.filter(HAD_NO_ROOM).max()
-    last_in = score.filter(Queue.OUTREACH.value == QUEUE, score >= best_left_out).min()
+    last_in = score.filter(QUEUE.eq(Queue.OUTREACH.value), score >= best_left_out).min()
     cut_offs = patients.group_by("run").agg(cut_off=(best_left_out + last_in) / 2).drop_nulls()
     return (
         patients.join(cut_offs, "run")

@@ -78,10 +78,11 @@ class Effects:
     def of(cls, visits: pl.DataFrame) -> Self:
         due = visits.filter(IS_DUE)
         return cls(
-            *(
-                Comparison.of(due, it)
-                for it in (MISSED, ATTENDED, EVENTUALLY, GIVEN_UP, IS_UNKNOWN)
-            ),
+            missed=Comparison.of(due, MISSED),
+            attended=Comparison.of(due, ATTENDED),
+            eventually=Comparison.of(due, EVENTUALLY),
+            given_up=Comparison.of(due, GIVEN_UP),
+            unknown=Comparison.of(due, IS_UNKNOWN),
             if_known=Comparison.of(due.filter(~IS_UNKNOWN), MISSED),
             at_best=Comparison.of(due, MISSED | (IS_UNKNOWN & ~IS_CALL_ARM)),
             at_worst=Comparison.of(due, MISSED | (IS_UNKNOWN & IS_CALL_ARM)),
