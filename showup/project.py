@@ -68,7 +68,11 @@ def _add_defaults(settings: Settings, accounts: bool) -> None:
             settings.setdefault(name, value)
     beat = settings["CELERY_BEAT_SCHEDULE"]
     settings["CELERY_BEAT_SCHEDULE"] = defaults.CELERY_BEAT_SCHEDULE | beat
-    looks = [theme.UNFOLD, theme.WITH_ACCOUNTS if accounts else {}, settings.get("UNFOLD", {})]
+    looks: list[Any] = [
+        theme.UNFOLD,
+        theme.WITH_ACCOUNTS if accounts else {},
+        settings.get("UNFOLD", {}),
+    ]
     settings["UNFOLD"] = {name: value for look in looks for name, value in look.items()}
     settings["UNFOLD"]["STYLES"] = [style for look in looks for style in look.get("STYLES", [])]
 
