@@ -28,6 +28,7 @@ from scheduling.models import Clinic, Patient, Source
 from tests.clinic import appointment, command, night, past_visits, patient, send, staff, visit
 from tests.feeds import write_csv
 from tests.messages import message, resource
+from tests.reminding import outbox
 
 HER_NUMBER, HER_OTHER_NUMBER, HIS_NUMBER = "+447700900731", "+447700900732", "+447700900841"
 # Random tokens could spell two letters, but not these.
@@ -64,8 +65,9 @@ def plant(clock, twilio, partner, inbox, browser):
     _diary()
     partner.endpoint()
     _other_feeds(clock, inbox)
-    _calls()
+    night()
     _messages(clock, twilio)
+    _calls()
     _swap(clock)
     browser.post("/admin/interventions/patientsearch/", {"q": "Zqornb zq-"}, follow=True)
     browser.get(f"/admin/scheduling/patient/{patient('zq-id').pk}/change/")
@@ -128,13 +130,12 @@ LATER = {"start": "2027-05-05T10:00:00Z", "end": "2027-05-05T10:20:00Z"}
 
 
 def _calls():
-    night()
     caller = staff()
     for id, phone in (("zq-id", ZELDA["phone"]), ("xo-id", OTTO["phone"])):
         add_to_list(appointment(f"{id}-moved"), f"{id}-reason", by=caller)
         call = Call(
             "reached",
-            {appointment(f"{id}-soon"): "confirmed"},
+            {appointment(f"{id}-soon"): "move"},
             {"transport": "promised"},
             phone=phone,
             note=f"{id}-note",
@@ -148,7 +149,7 @@ def _messages(clock, twilio):
     twilio.reply(HER_OTHER_NUMBER, "zq-stray")
     clock.move_to("2027-03-10 13:00")
     send_messages()
-    assert {HER_NUMBER, HIS_NUMBER} <= set(twilio.numbers())
+    assert {HER_NUMBER, HIS_NUMBER} <= set(twilio.numbers()), outbox()
     twilio.reply(HER_NUMBER, "zq-words")
     twilio.reply(HIS_NUMBER, "xo-words")
 
