@@ -76,12 +76,12 @@ def plant(clock, twilio, partner, inbox, browser):
 
 def _diary():
     rows = []
-    for who, hour in ((ZELDA, 10), (OTTO, 11)):
+    for who, freed in ((ZELDA, 15), (OTTO, 16)):
         id = who["patient_id"]
         rows += past_visits(id, "no_show", "no_show", "attended", **who)
         rows += [
-            visit(f"{id}-{name}", id, f"2027-03-{day} {hour}:00", **SLOT | who)
-            for name, day in (("soon", 11), ("texted", 13), ("freed", 15), ("moved", 22))
+            visit(f"{id}-{name}", id, f"2027-03-{day} 10:00", **SLOT | who)
+            for name, day in (("soon", 11), ("texted", 13), ("freed", freed), ("moved", 22))
         ]
     send(*rows, *(visit(f"other{n}", f"other{n}", "2027-03-01 09:00", "attended") for n in "123"))
     Clinic.objects.update(country="GB")
@@ -155,7 +155,7 @@ def _messages(clock, twilio):
 
 
 def _swap(clock):
-    for giver, taker, hour in (("zq-id", "xo-id", 10), ("xo-id", "zq-id", 11)):
+    for giver, taker, day in (("zq-id", "xo-id", 15), ("xo-id", "zq-id", 16)):
         clinic = Clinic.objects.get(name="North")
         entry = WaitlistEntry(patient=patient(taker), clinic=clinic, note=f"{taker}-waiting")
         entry.instead_of = appointment(f"{taker}-moved")
@@ -164,6 +164,6 @@ def _swap(clock):
         refill()
         assert offers.accept(entry.offers.get(state="open"), via="link")
         send_due()
-        send(visit(f"{taker}-won", taker, f"2027-03-15 {hour}:00", **SLOT))
+        send(visit(f"{taker}-won", taker, f"2027-03-{day} 10:00", **SLOT))
         refill()
         assert entry.offers.get().state == Offer.State.BOOKED

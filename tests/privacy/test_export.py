@@ -17,6 +17,7 @@ def exports(id):
     return [export(Person.of(patient(id)), format, by="ada") for format in ("json", "html")]
 
 
+@pytest.mark.slow
 def test_it_has_all_that_is_hers_and_nothing_of_his(clock, twilio, partner, inbox, administrator):
     plant(clock, twilio, partner, inbox, administrator)
     twilio.reply(HER_NUMBER, "STOP")
@@ -35,7 +36,7 @@ def test_it_has_all_that_is_hers_and_nothing_of_his(clock, twilio, partner, inbo
     news = [each["body"]["type"] for each in tables["interventions.WebhookDelivery"]]
     assert news.count("waitlist.offer_accepted") == 1
     assert [each["slot"] for each in tables["interventions.Offer"]] == [
-        "Mon 15 Mar 2027, 11:00, North"
+        "Tue 16 Mar 2027, 10:00, North"
     ]
     assert tables["interventions.Silence"][0]["address"] == HER_NUMBER
     assert {"ada", "caller"} <= {each["actor"] for each in tables["scheduling.AuditEntry"]}

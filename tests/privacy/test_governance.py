@@ -23,6 +23,7 @@ def gaps():
     return {gap["code"] for gap in facts()["gaps"]}
 
 
+@pytest.mark.slow
 def test_it_names_no_patient_and_no_secret(clock, twilio, partner, inbox, administrator):
     plant(clock, twilio, partner, inbox, administrator)
     WebhookEndpoint.objects.update(url="http://me:hunter2@pas.test/in?token=hunter2")

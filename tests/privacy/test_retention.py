@@ -9,7 +9,9 @@ from django.core.management import CommandError
 from django.db import connection
 
 from interventions.calls import Call, record_unlisted_call
+from interventions.messages import outbox as messages
 from interventions.models import Decision, Intervention, Participant, Pilot, WorkItem
+from interventions.webhooks import outbox as webhooks
 from privacy.models import Purge, Retention
 from privacy.retention import purging
 from privacy.retention.purging import count_due, purge_is_due, set_periods
@@ -17,6 +19,7 @@ from privacy.tasks import purge_if_due
 from risk.models import Score
 from scheduling.contact import opt_out
 from scheduling.folders.collecting import collect_files
+from scheduling.imports.uploads import delete_abandoned_uploads
 from scheduling.kinds import ENGAGEMENT, PATIENTS
 from scheduling.merges import merge_patients
 from scheduling.models import Appointment, AuditEntry, Clinic, Patient, Rejection
@@ -84,18 +87,19 @@ def test_a_period_that_would_do_harm_is_refused(periods):
     assert not Retention.objects.exists()
 
 
+@pytest.mark.slow
 def test_in_the_end_nothing_is_left_of_anyone(clock, twilio, partner, inbox, administrator):
     plant(clock, twilio, partner, inbox, administrator)
     Rejection.objects.filter(is_held=True).update(settled_at="2027-03-10T13:00Z")
     Session.objects.update(expire_date="2027-03-11T13:00Z")
     keep(visit_months=24, note_months=3, audit_months=24)
     clock.move_to("2029-07-01 09:00")
-    command("catch_up")
+    for sweep in (messages.forget_old, webhooks.forget_old, delete_abandoned_uploads):
+        sweep()
     command("purge")
     connection.check_constraints()
-    # The tick sweeps uploads. Our pages write no admin log, and only a file's name quotes her here.
-    left = {"upload.file_name", "upload.sample", "uploadpiece.content"}
-    assert places_with(HERS + HIS, inbox) - left == {"admin_log.object_repr", "batch.file_name"}
+    # A host project's own log, and a file that was named after her, have no period.
+    assert places_with(HERS + HIS, inbox) == {"admin_log.object_repr", "batch.file_name"}
     assert not Patient.objects.exists()
 
 
