@@ -19,8 +19,8 @@ def gather_facts() -> dict[str, Any]:
         "made_at": timezone.now(),
         "purpose": _(
             "A risk score is used only to offer a patient help to attend. Showup can't change the "
-            "diary, and nothing in it denies, delays, double-books or discharges a patient for "
-            "their score. Staff decide whether to call."
+            "scheduling system's diary, and nothing in it denies, delays, double-books or "
+            "discharges a patient for their score. Staff decide whether to call."
         ),
         "sources": holdings.sources(),
         "holdings": holdings.holdings(),

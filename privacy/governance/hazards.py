@@ -8,8 +8,8 @@ HAZARDS = [
     (
         _("A score is used against a patient"),
         _(
-            "Showup can't change the diary. The waitlist goes by priority and time waited. Each "
-            "reading of a score by page or API is audited."
+            "Showup can't change the scheduling system's diary. The waitlist goes by priority and "
+            "time waited. Reading a named patient's score is audited."
         ),
         _("Staff, or a system whose key reads scores, could still misuse one."),
     ),

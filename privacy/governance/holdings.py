@@ -20,7 +20,7 @@ SENSITIVE = (Class.IDENTIFYING, Class.AUDIT_ONLY, Class.FREE_TEXT)
 
 def sources() -> list[dict[str, Any]]:
     fed = Batch.objects.feeds().values_list("source", "channel").annotate(Max("finished_at"))
-    feeds = defaultdict(dict)
+    feeds: dict[int, dict] = defaultdict(dict)
     for source, channel, last in fed.order_by("channel"):
         feeds[source][Batch.Channel(channel).label] = last
     return [

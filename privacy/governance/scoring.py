@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Count, Max, Min, Q
+from django.db.models import Count, Max, Min, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -44,7 +44,7 @@ def label_policy() -> dict[str, Any]:
 
 
 def teams() -> list[dict[str, Any]]:
-    serving = Team.objects.with_clinics().annotate(
+    serving: QuerySet = Team.objects.with_clinics().annotate(
         clinic_count=Count("rules"),
         lowest=Min("rules__risk_threshold"),
         highest=Max("rules__risk_threshold"),
@@ -65,7 +65,7 @@ def teams() -> list[dict[str, Any]]:
 
 def pilots() -> list[dict[str, Any]]:
     """Without why one was stopped, which is free text."""
-    counted = Pilot.objects.annotate(
+    counted: QuerySet = Pilot.objects.annotate(
         randomised=Count("participants"),
         still_held=Count("participants", filter=Q(participants__patient__isnull=False)),
     )

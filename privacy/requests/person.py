@@ -5,7 +5,7 @@ from functools import cached_property, reduce
 from operator import or_
 from typing import Self
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from interventions.messages.recipients import mobiles_in
 from interventions.models import Message
@@ -89,7 +89,7 @@ class Person:
         return Message.objects.filter(is_theirs if theirs else ~is_theirs)
 
     def _is_shared(self, address: str) -> bool:
-        others = Patient.objects.exclude(pk__in=self.numbers)
+        others: QuerySet[Patient] = Patient.objects.exclude(pk__in=self.numbers)
         if "@" in address:
             others = others.filter(email__iexact=address)
         else:

@@ -102,7 +102,8 @@ def _list_reasons(periods: Retention) -> QuerySet[ListChange]:
 
 def _blank(due: QuerySet, **blanks: str) -> int:
     # The base manager leaves the row's stamp alone, from which its own period runs.
-    return due.model._base_manager.filter(pk__in=due).update(**blanks)
+    rows: QuerySet = due.model._base_manager.filter(pk__in=due)
+    return rows.update(**blanks)
 
 
 def _rejections(periods: Retention) -> QuerySet[Rejection]:

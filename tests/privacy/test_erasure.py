@@ -65,6 +65,7 @@ def erase(id="p1"):
     return erasure
 
 
+@pytest.mark.slow
 def test_nothing_of_her_is_left_in_any_table_or_file(clock, twilio, partner, inbox, administrator):
     plant(clock, twilio, partner, inbox, administrator)
     twilio.reply(HER_NUMBER, "STOP")
