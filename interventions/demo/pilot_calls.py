@@ -19,7 +19,7 @@ from scheduling.models import Appointment, Batch
 from scheduling.simulation.loading import SOURCE
 from scheduling.simulation.system import System
 from scheduling.simulation.world import ZONE
-from scheduling.statuses import CALLED_OFF, Status
+from scheduling.statuses import BOOKED, CALLED_OFF, Status
 
 Result, State = Intervention.Result, FreedSlot.State
 # How often each attempt is the one that gets through, for those who are reached at all.
@@ -98,7 +98,9 @@ def send_what_followed(
 ) -> None:
     """The outcomes that calls changed and some discharges, as the source would have sent them."""
     before, after = (exported(each) for each in (world, world.called(reached)))
-    _send(after.filter(after["status"] != before["status"]), APPOINTMENTS, by)
+    # An outcome that went unrecorded is no news.
+    changed = after.filter(after["status"] != before["status"], pl.col("status") != BOOKED)
+    _send(changed, APPOINTMENTS, by)
 
     enrolled = Appointment.objects.filter(enrolment__round__pilot=pilot).order_by("pk")
     absent = enrolled.filter(status=Status.NO_SHOW).values_list("external_id", "day")

@@ -10,7 +10,7 @@ from interventions.models import WorkItem
 from interventions.pilots.results.files import as_html
 from interventions.pilots.results.report import open_report
 from interventions.roles import create_roles
-from scheduling.models import Appointment
+from scheduling.models import Appointment, Rejection
 from tests.browser import needs_browser, signed_in
 from tests.clinic import ROOT
 from tests.processes import environment, free_port, is_listening, running, wait_for
@@ -75,5 +75,6 @@ def test_the_demo_has_a_finished_pilot_whose_outcomes_follow_its_calls(clock, mo
     after = dict(Appointment.objects.values_list("pk", "status"))
     changed = {visit for visit, status in after.items() if status != before[visit]}
     assert set() < changed <= set(report.records.visits.filter("reached")["appointment"])
+    assert not Rejection.objects.exists()
     assert not WorkItem.objects.unfinished().exists()
     assert "This pilot is simulated" in as_html(report, by="test")
