@@ -1,6 +1,6 @@
 """Replays training and scoring over past days, using at each moment only what was known then."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
@@ -32,7 +32,11 @@ class Backtest:
 
     @property
     def labelled(self) -> Examples:
-        return self.scored[self.scored.visits["missed"].is_not_null().arg_true().to_numpy()]
+        labelled, listed = (
+            self.scored[self.scored.visits[name].is_not_null().arg_true().to_numpy()]
+            for name in ("missed", "listed_at")
+        )
+        return replace(labelled, listed=listed)
 
 
 def run_backtest(
@@ -73,4 +77,5 @@ def _due(history: History, first: date, last: date, horizon_days: int) -> Exampl
     visits = visits.sort("day", maintain_order=True)
     labels = history.labels(FOREVER).select("appointment", "missed", "weight")
     about = visits.select(ABOUT_VISIT).join(labels, "appointment", "left", maintain_order="left")
+    about = about.join(history.listings, "appointment", "left", maintain_order="left")
     return Examples(about, compute_features(history, visits))

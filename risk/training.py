@@ -1,5 +1,6 @@
 """Trains and stores a model, and takes one out of use."""
 
+from dataclasses import replace
 from datetime import date, datetime
 from typing import Any
 
@@ -15,7 +16,7 @@ from risk.evidence.summary import summarise
 from risk.history import History
 from risk.labels import Policy
 from risk.learning.building import Build, Champion, TooLittleData, build_model
-from risk.learning.examples import Examples, Horizons, training_examples, upcoming_features
+from risk.learning.examples import Horizons, training_examples, upcoming_features
 from risk.loading import load_everything
 from risk.models import PolicyChoice, RiskModel, Training
 from scheduling.clock import first_instant
@@ -88,7 +89,7 @@ def _champion(policy: Policy, cutoff: datetime) -> Champion | None:
 def _evidence(history: History, build: Build, capacity: Capacity) -> dict[str, Any]:
     later = build.held_back
     risk = risks_night_by_night(history, later.visits, build.trial.log_odds(later.features))
-    scored = Examples(later.visits.with_columns(risk=pl.Series(risk)), later.features)
+    scored = replace(later, visits=later.visits.with_columns(risk=pl.Series(risk)))
     return {
         **build.about,
         "figures": summarise(scored, capacity, history.clinic_names),

@@ -64,6 +64,7 @@ def summarise(
         ).row(0, named=True),
         **ranking("risk"),
         **with_intervals(rows),
+        "listed": len(scored.features_with_listed) - len(scored),
         "calibration_slope": slope,
         "capacity": str(capacity),
         "rules": {name: ranking(name) for name in RULES},

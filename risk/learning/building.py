@@ -82,6 +82,11 @@ def build_model(
             warnings.append(
                 "It was not compared with the model in use, which has seen nearly every visit."
             )
+    if len(well_seen(held_back)) < len(held_back) / 2:
+        warnings.append(
+            "Over a third of recent visits were listed for a call, so little shows whether its "
+            "high risks are right. A standing hold-out would."
+        )
     checks = [slope]
     for name, (rival, first) in rivals.items():
         theirs = rival.log_odds(held_back.features[first:])

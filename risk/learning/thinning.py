@@ -49,7 +49,8 @@ def well_seen(examples: Examples) -> Examples:
     """Those of the periods in which most visits were left to themselves, or stood for."""
     if not (listed := examples.listed):
         return examples
-    days = listed.visits.select("day").filter(pl.col("day") <= examples.visits["day"][-1])
+    first, last = examples.visits["day"][[0, -1]]
+    days = listed.visits.select("day").filter(pl.col("day").is_between(first, last))
     scored = pl.concat([examples.visits.select("day", seen=WEIGHT), days], how="diagonal")
     share = pl.col("seen").sum().over(PERIOD) / pl.len().over(PERIOD)
     is_well_seen = scored.select(share >= ENOUGH_SEEN).to_series()[: len(examples)]
