@@ -51,4 +51,5 @@ def test_production_passes_the_deployment_checks_with_none_silenced():
 def test_in_production_only_a_clear_no_makes_two_factor_optional(monkeypatch, given, is_required):
     for name, value in (PRODUCTION | {"REQUIRE_TWO_FACTOR": given}).items():
         monkeypatch.setenv(name, value)
+    monkeypatch.delitem(sys.modules, "config.settings")
     assert runpy.run_module("config.settings")["REQUIRE_TWO_FACTOR"] is is_required
