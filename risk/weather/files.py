@@ -10,6 +10,7 @@ from risk.features.weather import MEASURES
 from risk.weather.storing import RANGES
 from scheduling import bulk
 from scheduling.clock import Clocks
+from scheduling.imports.cells import without_serials
 from scheduling.imports.layout import Shape
 from scheduling.imports.profiles import Profile
 from scheduling.imports.tables import read_table
@@ -58,8 +59,8 @@ def read_forecasts(
 
 def _typed(text: pl.DataFrame, order: DateOrder) -> pl.DataFrame:
     # The day is the one written, which in UTC could be another.
-    local = pl.DataFrame(map(without_offsets, text.select(DATES)))
-    values = {name: parse_times(local[name], order)["clock"].dt.date() for name in DATES}
+    days = {name: without_serials(without_offsets(text[name]), "time") for name in DATES}
+    values = {name: parse_times(day, order)["clock"].dt.date() for name, day in days.items()}
     for name, bounds in RANGES.items():
         number = text[name].str.replace_many([",", "\N{MINUS SIGN}"], [".", "-"])
         number = number.cast(pl.Float64, strict=False)

@@ -6,6 +6,7 @@ from typing import Any
 from scheduling.fhir.documents import Entry
 from scheduling.fhir.elements import (
     Json,
+    code,
     extensions,
     number,
     objects,
@@ -90,7 +91,7 @@ def read_encounter(entry: Entry, references: References) -> Iterator[Record]:
     )
     if not (ids := [visit.id for visit in visits if visit.id]):
         yield Record.skipped("The Encounter names no Appointment, so it tells us of no booking.")
-    elif (status := text(encounter, "status")) not in ENCOUNTERS_ATTENDED:
+    elif (status := code(encounter, "status")) not in ENCOUNTERS_ATTENDED:
         state = excerpt(status or "without a status")
         yield Record.skipped(f"An Encounter that is {state} does not show that the patient came.")
     else:
@@ -116,12 +117,12 @@ def _participants(visit: Json, references: References) -> list[Target]:
 
 
 def _roles(participant: Json) -> list[str]:
-    return [code.upper() for code in texts(participant, "type.coding.code")]
+    return [role.upper() for role in texts(participant, "type.coding.code")]
 
 
 def _precedence(participant: Json) -> tuple[bool, bool]:
     is_main = {"PPRF", "ATND"} & set(_roles(participant))
-    return text(participant, "status") == "declined", not is_main
+    return code(participant, "status") == "declined", not is_main
 
 
 def _name(involved: list[Target], *types: str) -> str | None:
@@ -145,10 +146,10 @@ def _outcome(visit: Json, meanings: Mapping[str, str]) -> dict[str, Any]:
         return {}
     reason = {"all": objects(visit, "cancelationReason|cancellationReason")}
     standard = [
-        code
+        each.lower()
         for coding in objects(reason, "all.coding")
         if STANDARD_REASONS in (text(coding, "system") or STANDARD_REASONS)
-        for code in texts(coding, "code")
+        for each in texts(coding, "code")
     ]
     reasons = [
         *texts(reason, "all.coding.code|display"),
@@ -168,15 +169,15 @@ def _outcome(visit: Json, meanings: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _given_standard_reason(meaning: str, codes: list[str]) -> str:
-    code = next(iter(codes), "")
+    reason = next(iter(codes), "")
     if meaning not in ("cancelled", "no_show"):
         return meaning
-    if code in ("oth-err", "oth-oerr"):
+    if reason in ("oth-err", "oth-oerr"):
         return "entered_in_error"
-    who = code.partition("-")[0]
+    who = reason.partition("-")[0]
     if who == "prov":
         return "cancelled_by_clinic"
-    if code == "pat-dec":
+    if reason == "pat-dec":
         return "cancelled"
     return "cancelled_by_patient" if meaning == "cancelled" and who == "pat" else meaning
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
-from scheduling.fhir.elements import Json, objects, text
+from scheduling.fhir.elements import Json, code, objects, text
 from scheduling.ingest import Refused
 from scheduling.messages.texts import parse_json
 
@@ -69,17 +69,17 @@ def _unbundled(outer: Entry, depth: int) -> Iterator[Entry]:
     entries = outer.resource.get("entry") or []
     numbered = enumerate(entries if isinstance(entries, list) else [entries])
     # A history is newest first, and later rows win where there is no update time.
-    is_history = text(outer.resource, "type") == "history"
+    is_history = code(outer.resource, "type") == "history"
     for position, entry in reversed(list(numbered)) if is_history else numbered:
         inner = Entry(
             next(iter(objects(entry, "resource")), {}),
             _within(outer.place, position),
             full_url=text(entry, "fullUrl"),
             target=text(entry, "request.url") or "",
-            is_deletion=text(entry, "request.method") == "DELETE",
+            is_deletion=code(entry, "request.method") == "delete",
             problem=_fault_in(entry),
             position=position if depth == DEEPEST_BUNDLE else outer.position,
-            bundle_type=outer.bundle_type or text(outer.resource, "type"),
+            bundle_type=outer.bundle_type or code(outer.resource, "type"),
         )
         yield from _unbundled(inner, depth - 1)
 

@@ -35,6 +35,11 @@ def text(element: Any, *paths: str) -> str | None:
     return next((value for path in paths for value in texts(element, path)), None)
 
 
+def code(element: Any, path: str) -> str:
+    """FHIR's own codes are in lower case, though not every sender's are."""
+    return (text(element, path) or "").lower()
+
+
 def flag(element: Any, path: str) -> bool | None:
     return next((value for value in each(element, path) if isinstance(value, bool)), None)
 

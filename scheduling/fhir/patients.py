@@ -9,6 +9,7 @@ from django.utils import timezone
 from scheduling.fhir.documents import Entry
 from scheduling.fhir.elements import (
     Json,
+    code,
     extensions,
     flag,
     number,
@@ -36,16 +37,16 @@ def read_patient(entry: Entry, references: References) -> Iterator[Record]:
     for link in objects(patient, "link"):
         others = (references.follow(o, patient, "Patient") for o in objects(link, "other"))
         if other := next((each.id for each in others if each.type == "Patient"), None):
-            if text(link, "type") in ("replaced-by", "replace"):
+            if code(link, "type") in ("replaced-by", "replace"):
                 record.values["merged_into"] = other
-            elif text(link, "type") == "replaces":
+            elif code(link, "type") == "replaces":
                 yield Record(PATIENTS, {"patient_id": other, "merged_into": id})
 
 
 def read_linkage(entry: Entry, references: References) -> Iterator[Record]:
     """An `alternate` record is still in use, so only a `historical` one is merged."""
     linked = [
-        (text(item, "type"), target.id)
+        (code(item, "type"), target.id)
         for item in objects(entry.resource, "item")
         for reference in objects(item, "resource")
         if (target := references.follow(reference, entry.resource)).type == "Patient" and target.id
@@ -100,19 +101,19 @@ def _has_died(patient: Json) -> bool | None:
 
 
 def _relationships(contact: Json) -> set[str]:
-    return {code.upper() for code in texts(contact, "relationship.coding.code")}
+    return set(map(str.upper, texts(contact, "relationship.coding.code")))
 
 
 def _is_current(element: Json) -> bool:
     ended = re.match(r"\d{4}(-\d\d){0,2}", text(element, "period.end") or "")
-    is_old = text(element, "use") in ("old", "maiden")
+    is_old = code(element, "use") in ("old", "maiden")
     return not is_old and not (ended and ended[0] < str(timezone.localdate())[: ended.end()])
 
 
 def _preferred(elements: list[Json], *uses: str) -> Json:
     current = list(filter(_is_current, elements))
     return next(
-        (e for use in uses for e in current if text(e, "use") == use), current[0] if current else {}
+        (e for use in uses for e in current if code(e, "use") == use), current[0] if current else {}
     )
 
 
@@ -120,13 +121,13 @@ def _telecom(owners: list[Json], *systems: str) -> list[str]:
     """A mobile first and a work number last, whatever their rank."""
 
     def order(point: Json) -> tuple[bool, bool, float]:
-        is_mobile = text(point, "use") == "mobile" or text(point, "system") == "sms"
-        return not is_mobile, text(point, "use") == "work", number(point, "rank") or 99
+        is_mobile = code(point, "use") == "mobile" or code(point, "system") == "sms"
+        return not is_mobile, code(point, "use") == "work", number(point, "rank") or 99
 
     points = [
         point
         for point in objects({"all": owners}, "all.telecom")
-        if text(point, "system") in systems and _is_current(point)
+        if code(point, "system") in systems and _is_current(point)
     ]
     return list(dict.fromkeys(texts({"all": sorted(points, key=order)}, "all.value")))
 

@@ -99,8 +99,12 @@ class References:
 
 
 def is_record_number(identifier: Json) -> bool:
-    types = {*texts(identifier, "type.coding.code"), text(identifier, "type.text")}
-    return text(identifier, "system") == NHS_NUMBER or bool(types & {"MR", "MRN"})
+    return text(identifier, "system") == NHS_NUMBER or bool(_types(identifier) & {"MR", "MRN"})
+
+
+def _types(identifier: Json) -> set[str]:
+    written = [*texts(identifier, "type.coding.code"), *texts(identifier, "type.text")]
+    return set(map(str.upper, written))
 
 
 def _by_id(address: str, kind: str | None) -> str | None:
@@ -118,4 +122,4 @@ def _searched_for(address: str) -> list[Json]:
 def _may_be_stored(identifier: Json) -> bool:
     """A social security, passport or driving licence number is none of our business."""
     is_ssn = (text(identifier, "system") or "").endswith(("us-ssn", "2.16.840.1.113883.4.1"))
-    return not is_ssn and text(identifier, "type.coding.code") not in ("SS", "PPN", "DL")
+    return not is_ssn and not _types(identifier) & {"SS", "SSN", "PPN", "DL"}

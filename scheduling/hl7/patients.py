@@ -57,7 +57,9 @@ def at_positions(message: Message, positions: Positions, names: Any) -> dict[str
 
 
 def patient_of(message: Message, positions: Positions) -> dict[str, Any]:
-    numbers = [repeat(1) for repeat in message.repeats("PID-3") if repeat(5) in RECORD_NUMBERS]
+    numbers = [
+        repeat(1) for repeat in message.repeats("PID-3") if repeat(5).upper() in RECORD_NUMBERS
+    ]
     values = {
         "patient_id": None,
         "record_number": next(filter(None, numbers), None),
@@ -91,7 +93,7 @@ def _is_mobile(point: Repeat) -> bool:
 
 
 def _phone(point: Repeat) -> str:
-    if point(3) in ("FX", "Internet", "X.400") or point(2) == "NET":
+    if point(3).upper() in ("FX", "INTERNET", "X.400") or point(2).upper() == "NET":
         return ""
     country = f"+{point(5).lstrip('+')}" if point(5) else ""
     in_parts = " ".join(filter(None, [country, point(6), point(7)])) if point(7) else ""

@@ -86,7 +86,9 @@ def in_half_of_day(start: pl.Expr, half: pl.Expr) -> pl.Expr:
     """Only a time that could be either takes it: beside 14:30, PM just names the session."""
     letter = half.str.extract(r"(?i)^\s*([ap])\.?m?\.?\s*$")
     could_be_either = start.str.contains(r"[ T](0?[1-9]|1[0-2])(:[0-9]{2}){1,2}$")
-    return pl.when(could_be_either).then(start + " " + letter + "m").fill_null(start)
+    # On a 24-hour clock, 12:15 AM is a morning session that runs on past noon.
+    is_noon = start.str.contains(r"[ T]12:") & start.str.contains(r"[ T](1[3-9]|2[0-3]):").any()
+    return pl.when(could_be_either & ~is_noon).then(start + " " + letter + "m").fill_null(start)
 
 
 def time_of_day(text: pl.Expr) -> pl.Expr:

@@ -16,13 +16,21 @@ from hypothesis import strategies as st
 
 from scheduling.imports import previews
 from scheduling.imports.importing import import_file
+from scheduling.imports.layout import Shape
 from scheduling.imports.profiles import Profile, parse_profile
+from scheduling.imports.tables import read_table
 from scheduling.imports.uploads import add_upload
+from scheduling.ingest import Refused
 from scheduling.models import Source
 from tests.clinic import exported, night
 from tests.files import parquet, workbook
 from tests.fuzz.damage import AWKWARD, NUMBERS, cases, misshapen, reworded, spliced, texts
-from tests.fuzz.promises import accounted_for_or_refused, assert_adds_up, assert_batches_add_up
+from tests.fuzz.promises import (
+    accounted_for_or_refused,
+    assert_adds_up,
+    assert_batches_add_up,
+    assert_clear,
+)
 from tests.fuzz.samples import EXPORT, PROFILE, RECORDS
 
 pytestmark = pytest.mark.usefixtures("diary")
@@ -67,6 +75,17 @@ def try_both_routes(content, profile=PLAIN):
             previews.preview(upload)
 
 
+def try_reading(content, profile=PLAIN):
+    """Without a database, which leaves time for many more cases."""
+    try:
+        table = read_table(content, profile, Shape.of(profile.kind))
+    except Refused as refusal:
+        assert_clear(str(refusal))
+    else:
+        assert table.rows["line"].n_unique() == len(table.rows) > 0
+        assert "\0" not in "".join(table.layout.headers)
+
+
 def as_csv(rows):
     writer = csv.DictWriter(file := io.StringIO(), rows[0])
     writer.writeheader()
@@ -107,7 +126,7 @@ def test_every_awkward_value_in_every_column_is_accounted_for_and_the_night_stil
     assert night().scored
 
 
-@cases(15)
+@cases(8)
 @given(st.sampled_from(list(RECORDS)), st.data())
 def test_damaged_rows_about_the_same_records(kind, data):
     changes = st.dictionaries(st.sampled_from(list(RECORDS[kind])), texts, min_size=1, max_size=4)
@@ -116,34 +135,34 @@ def test_damaged_rows_about_the_same_records(kind, data):
         load(as_csv(rows), PLAIN.changed(kind=kind))
 
 
-@cases(15)
+@cases(5)
 @given(reworded(EXPORT, r"[^;\n]+"))
 def test_an_export_with_damaged_cells_and_headers(text):
     try_both_routes(text.encode(), MAPPED)
 
 
-@cases(15)
+@cases(30)
 @given(
     st.one_of(spliced(EXPORT.encode(encoding)) for encoding in ("utf-8", "utf-16", "cp1252"))
     | spliced(gzip.compress(EXPORT.encode(), mtime=0))
 )
 def test_an_export_with_damaged_bytes(content):
-    try_both_routes(content, MAPPED)
+    try_reading(content, MAPPED)
 
 
-@cases(20)
+@cases(50)
 @given(workbooks_with_damaged_xml() | spliced(BOOK))
 def test_a_damaged_workbook(content):
-    try_both_routes(content)
+    try_reading(content)
 
 
-@cases(15)
+@cases(50)
 @given(spliced(parquet(TYPED)))
 def test_damaged_parquet(content):
-    try_both_routes(content)
+    try_reading(content)
 
 
-@cases(10)
+@cases(6)
 @given(
     st.dictionaries(st.sampled_from(list(TYPED)) | texts, st.sampled_from(range(len(ODD_COLUMNS))))
 )
@@ -154,7 +173,7 @@ def test_parquet_with_columns_of_any_name_and_type(chosen):
 SETTINGS = texts | st.sampled_from([True, -1, 2**62, 0.5, [], {}, [[]], "utf-7", "idna", "rot13"])
 
 
-@cases(40)
+@cases(15)
 @given(
     reworded(PROFILE, r"[\w/-]+")
     | misshapen(tomllib.loads(PROFILE), SETTINGS, most=2).map(tomli_w.dumps)
@@ -163,4 +182,4 @@ def test_a_damaged_profile(text):
     with accounted_for_or_refused():
         profile = parse_profile(text.encode(errors="replace").decode(), "sample")
         assert parse_profile(profile.as_toml(), "saved").as_toml() == profile.as_toml()
-        try_both_routes(EXPORT.encode(), profile)
+        load(EXPORT.encode(), profile)

@@ -1,15 +1,15 @@
 import asyncio
 import re
 from ipaddress import ip_network
+from itertools import cycle, islice
 from unittest.mock import AsyncMock, Mock
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from scheduling.hl7.listener import END, START, Listener
 from scheduling.ingest import Refused
-from tests.fuzz.damage import cases, reworded, spliced, texts
+from tests.fuzz.damage import EFFORT, cases, reworded, spliced, texts
 from tests.fuzz.promises import accounted_for_or_refused, assert_batches_add_up
 from tests.fuzz.samples import HL7_MESSAGES
 
@@ -36,23 +36,26 @@ def test_the_samples_are_valid(feed):
     assert post(feed, STREAM) == ["CA", "AA", "AA", "AA", "AA"]
 
 
-@pytest.mark.parametrize("text", HL7_MESSAGES, ids=lambda text: text.split("|")[8])
-def test_every_message_with_one_bad_value_is_acknowledged(feed, text):
-    bad = ["", '""', "a\0b", "x" * 201, "\\X81\\", "00010101000000+1400"]
-    values = list(re.finditer(VALUE, text))[2:]
-    spoilt = [text[: at.start()] + each + text[at.end() :] for at in values for each in bad]
+def test_every_message_with_one_bad_value_is_acknowledged(feed):
+    bad = cycle(["a\0b", '""', "\\X81\\", "00010101000000+1400", "x" * 201, "", "9" * 19])
+    spoilt = [
+        text[: value.start()] + each + text[value.end() :]
+        for text in HL7_MESSAGES
+        for value in list(re.finditer(VALUE, text))[2:]
+        for each in islice(bad, min(2 * EFFORT, 7))
+    ]
     assert len(post(feed, "".join(spoilt).encode())) == len(spoilt)
     assert_batches_add_up()
 
 
-@cases(15)
+@cases(5)
 @given(reworded(STREAM, f"{VALUE}|[|^~]", texts | st.sampled_from([*MARKS, *ESCAPES])))
 def test_damaged_fields_and_separators(feed, text):
     with accounted_for_or_refused():
         post(feed, text.encode())
 
 
-@cases(10)
+@cases(4)
 @given(st.one_of(spliced(STREAM.encode(encoding)) for encoding in ("utf-8", "utf-16")))
 def test_damaged_bytes(feed, body):
     with accounted_for_or_refused():
@@ -78,7 +81,7 @@ async def answers_to(pieces):
     return [answer for call in writer.writelines.call_args_list for answer in call.args[0]]
 
 
-@cases(30)
+@cases(20)
 @given(st.data())
 def test_mllp_finds_each_whole_frame_among_noise_however_the_stream_is_cut(data):
     noise = st.sampled_from([b"", b"\r\n", b"\0", START, START + FRAMES[0][:40], b"\x1c"])

@@ -22,8 +22,6 @@ from tests.fuzz.promises import assert_clear
 from tests.fuzz.test_weather import HOURS, refresh
 from tests.messages import bundle, message, resource
 
-pytestmark = pytest.mark.usefixtures("diary")
-
 CSV = "appointment_id,start,status,family_name\na9,2027-03-11,booked,Müller\n"
 VISIT = {"start": ["2027-03-11"], "status": ["booked"]}
 
@@ -64,7 +62,7 @@ def test_an_encoding_that_can_spell_half_a_character_is_refused_when_it_does(enc
 @pytest.mark.parametrize(
     ("name", "content"), [("import_appointments", CSV), ("import_messages", message())]
 )
-def test_a_files_name_need_not_be_utf_8(tmp_path, name, content):
+def test_a_files_name_need_not_be_utf_8(db, tmp_path, name, content):
     path = tmp_path / os.fsdecode(b"M\xe4rz")
     path.write_text(content)
     command(name, path)
@@ -86,7 +84,7 @@ def test_a_workbooks_number_that_is_not_one_stays_as_written():
     [parquet(VISIT | {"no\0te": ["x"]}), edited_book(b"patient_id", b"no_x0000_te")],
     ids=["parquet", "workbook"],
 )
-def test_a_header_loses_its_nul_as_a_cell_does(content):
+def test_a_header_loses_its_nul_as_a_cell_does(diary, content):
     upload = add_upload(content, "diary", Profile(), source=Source.objects.get(), by="test")
     assert upload.headers == ["start", "status", "note"]
 
@@ -124,7 +122,7 @@ def test_a_profile_that_could_not_be_stored_or_read_is_refused(text):
     assert_clear(str(refusal.value))
 
 
-def test_a_profile_pasted_in_place_of_its_name_is_not_found():
+def test_a_profile_pasted_in_place_of_its_name_is_not_found(db):
     with pytest.raises(Refused, match="There is no profile"):
         load_profile("version = 1 " * 50)
 
@@ -151,13 +149,13 @@ def test_a_hex_escape_is_in_the_messages_own_character_set(feed, charset, writte
 
 
 @pytest.mark.parametrize("offset", ["+01:00", "-08:00"])
-def test_a_forecasts_day_is_the_one_written(offset):
+def test_a_forecasts_day_is_the_one_written(diary, offset):
     text = f"date,max_wind_kmh\n2027-06-11T00:00{offset},3\n2027-06-11T23:00{offset},3\n"
     assert set(map(str, read_forecasts(text.encode(), None, None)["day"])) == {"2027-06-11"}
 
 
 @pytest.mark.parametrize("wind", [float("nan"), float("inf"), -999, 1e30])
-def test_an_impossible_measure_from_open_meteo_is_unknown(monkeypatch, wind):
+def test_an_impossible_measure_from_open_meteo_is_unknown(diary, monkeypatch, wind):
     refresh(monkeypatch, {"hourly": HOURS | {"wind_speed_10m": [wind] * 24}})
     assert list(Weather.objects.values_list("max_wind_kmh", "precipitation_mm")) == [(None, 36)]
 
@@ -167,6 +165,43 @@ def test_an_impossible_measure_from_open_meteo_is_unknown(monkeypatch, wind):
     [*({"hourly": HOURS | {"time": [t] * 24}} for t in (None, "0000-01-01")), b"[" * 10**5],
     ids=["no time", "year 0", "nested"],
 )
-def test_an_answer_from_open_meteo_with_no_real_day_stores_nothing(monkeypatch, answer):
+def test_an_answer_from_open_meteo_with_no_real_day_stores_nothing(diary, monkeypatch, answer):
     refresh(monkeypatch, answer)
     assert not Weather.objects.exists()
+
+
+def test_a_forecasts_day_may_be_excels_count_of_days(diary):
+    [day] = read_forecasts(b"date,max_wind_kmh\n46457,3\n", None, None)["day"]
+    assert str(day) == "2027-03-11"
+
+
+@pytest.mark.parametrize(("other", "start"), [("14:30", "12:15"), ("2:30", "12:15 Am")])
+def test_a_morning_session_that_runs_past_noon_is_not_put_at_midnight(other, start):
+    text = f"Date,Time,AM/PM,Status\n2027-03-11,12:15,AM,booked\n2027-03-11,{other},PM,booked"
+    assert read(text)[0]["start"] == f"2027-03-11 {start}"
+
+
+def test_fhir_codes_are_read_in_any_case(feed):
+    phones = [
+        {"system": "Phone", "use": use, "value": number}
+        for use, number in [("OLD", "0111"), ("Home", "0222"), ("Mobile", "0333")]
+    ]
+    number = {"type": {"coding": [{"code": "mr"}]}, "value": "007"}
+    sent = {"resourceType": "Patient", "id": "p1", "identifier": [number], "telecom": phones}
+    feed.post("/fhir/", sent, "application/fhir+json")
+    held = patient()
+    assert (held.record_number, held.phone, held.other_phone) == ("007", "0333", "0222")
+
+
+def test_hl7_codes_are_read_in_any_case(feed):
+    hl7.post(feed, message("ADT^A08", PID={3: "p1^^^^mr", 13: "0111^^fx~0222^^ph"}))
+    assert (patient().record_number, patient().phone) == ("p1", "0222")
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [{"coding": [{"code": "ss"}]}, {"coding": [{"code": "X"}, {"code": "SS"}]}, {"text": "SSN"}],
+)
+def test_a_social_security_number_is_no_id_however_it_is_labelled(feed, kind):
+    sent = {"resourceType": "Patient", "identifier": [{"type": kind, "value": "078-05-1120"}]}
+    assert feed.post("/fhir/", sent, "application/fhir+json").status_code == 422

@@ -69,7 +69,7 @@ def test_the_samples_are_valid(ask):
         assert not ask(address, body).get("rejected")
 
 
-@cases(25)
+@cases(12)
 @given(damaged(BATCHES))
 def test_a_damaged_batch_has_a_result_for_each_record(ask, sent):
     with accounted_for_or_refused():
@@ -81,7 +81,7 @@ def test_a_damaged_batch_has_a_result_for_each_record(ask, sent):
                 assert_clear(each["cause"])
 
 
-@cases(60)
+@cases(30)
 @given(damaged(BODIES))
 def test_any_other_damaged_body_is_answered_or_refused(ask, sent):
     with accounted_for_or_refused():

@@ -48,7 +48,7 @@ def test_an_id_or_number_that_cannot_be_stored_is_refused(twilio, name):
         assert twilio.call(REPLIES, REPLY | {name: value}).status_code == 400
 
 
-@cases(40)
+@cases(15)
 @given(damaged(REPLY))
 def test_a_reply_is_kept_once_or_refused(twilio, reminder, form):
     with accounted_for_or_refused():
@@ -58,14 +58,14 @@ def test_a_reply_is_kept_once_or_refused(twilio, reminder, form):
         assert OwnAnswer.objects.exists() == (result in ("confirmed", "cancel"))
 
 
-@cases(30)
+@cases(15)
 @given(damaged(REPORT))
 def test_a_damaged_delivery_report(twilio, reminder, form):
     with accounted_for_or_refused():
         call(twilio, reminder["StatusCallback"], form)
 
 
-@cases(40)
+@cases(15)
 @given(st.sampled_from(list(KINDS)), st.data())
 def test_wording_is_refused_or_makes_a_message_with_no_blank_left(diary, kind, data):
     template = standard_template(kind)

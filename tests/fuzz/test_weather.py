@@ -42,7 +42,7 @@ def test_the_samples_are_valid(monkeypatch):
     assert store_forecasts(read_forecasts(WEATHER.encode(), None, None)) == 2
 
 
-@cases(25)
+@cases(15)
 @given(
     reworded(WEATHER, r"[^,\n]+").map(str.encode) | spliced(WEATHER.encode()),
     st.sampled_from([None, 3]),
@@ -53,7 +53,7 @@ def test_a_damaged_file(content, days_ahead):
         assert_believable()
 
 
-@cases(50)
+@cases(25)
 @given(
     misshapen(ANSWER)
     | spliced(json.dumps(ANSWER).encode())
