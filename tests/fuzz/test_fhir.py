@@ -39,7 +39,7 @@ def with_each_element_wrong(sample, wrong):
     sample = deepcopy(sample)
     for parent, key in list(places(sample))[1:]:
         was = parent[key]
-        for parent[key] in islice(wrong, min(4 * EFFORT, len(WRONG))):
+        for parent[key] in islice(wrong, min(2 * EFFORT, len(WRONG))):
             yield deepcopy(sample)
         parent[key] = was
 

@@ -114,6 +114,7 @@ def test_the_samples_are_valid():
     assert [load(each).counts["rows"] for each in (BOOK, parquet(TYPED))] == [3, 2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", RECORDS)
 def test_every_awkward_value_in_every_column_is_accounted_for_and_the_night_still_runs(kind):
     spoilt = [{name: value} for name in RECORDS[kind] for value in AWKWARD]

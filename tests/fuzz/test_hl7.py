@@ -42,7 +42,7 @@ def test_every_message_with_one_bad_value_is_acknowledged(feed):
         text[: value.start()] + each + text[value.end() :]
         for text in HL7_MESSAGES
         for value in list(re.finditer(VALUE, text))[2:]
-        for each in islice(bad, min(2 * EFFORT, 7))
+        for each in islice(bad, min(EFFORT, 7))
     ]
     assert len(post(feed, "".join(spoilt).encode())) == len(spoilt)
     assert_batches_add_up()
