@@ -101,7 +101,8 @@ def main() -> None:
     parser.add_argument("--appointments", type=int, nargs="+", default=SIZES)
     parser.add_argument("--keep", action="store_true", help="Keep the databases, for profiling.")
     options = parser.parse_args()
-    server, table = os.environ["DATABASE_URL"], defaultdict(dict[int, str])
+    server = os.environ["DATABASE_URL"]
+    table: dict[str, dict[int, str]] = defaultdict(dict)
     # Only the workers' part has a queue. The rest do their background work in process.
     os.environ["WORKERS_REDIS_URL"] = os.environ.pop("REDIS_URL", "")
     os.environ.update(SECRET_KEY="benchmark", ALLOWED_HOSTS="testserver")  # noqa: S106

@@ -32,7 +32,7 @@ def measure() -> Figures:
     any_page: Any = client.get(reverse("admin:password_change"))
     listed = (page for app in any_page.context_data["available_apps"] for page in app["models"])
     token = {"Authorization": f"Bearer {os.environ['METRICS_TOKEN']}"}
-    probes = {
+    probes: dict[str, Work] = {
         **{capfirst(str(each["name"])): get(each["admin_url"]) for each in listed},
         "Call card": page("interventions_workitem_change", item.pk),
         "Search by name": partial(search, item.patient.family_name),

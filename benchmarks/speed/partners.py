@@ -6,7 +6,7 @@ from functools import partial
 from itertools import count
 from typing import Any
 
-from benchmarks.speed.timing import CheckedClient, Figures, in_ms, p95, peak_memory, seconds
+from benchmarks.speed.timing import CheckedClient, Figures, Work, in_ms, p95, peak_memory, seconds
 from interventions.models import Run, Team
 from scheduling.api_keys import issue_key
 from scheduling.models import Appointment, Patient, Source
@@ -72,7 +72,7 @@ def measure() -> Figures:
     patients = list(known.values_list("external_id", flat=True).distinct()[:521])
     slot = {"patient_id": patients[0], "clinic": partner.clinic.name, "start": partner.start}
     get = partner.client.get
-    probes = {
+    probes: dict[str, Work] = {
         "100 scores with reasons": partial(get, "/api/v1/scores/"),
         "100 appointments": partial(get, "/api/v1/appointments/"),
         "a worklist": partial(get, f"/api/v1/worklists/{partner.run.team_id}/"),

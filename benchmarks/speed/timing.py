@@ -34,8 +34,9 @@ def peak_memory() -> str:
 class CheckedClient(Client):
     """A refusal is quick, so one must never be timed."""
 
-    def generic(self, method: str, path: str, *args: Any, **options: Any) -> Any:
-        response = super().generic(method, path, *args, **options | {"secure": True})
+    def generic(self, *args: Any, **options: Any) -> Any:
+        options["secure"] = True
+        response = super().generic(*args, **options)
         if response.status_code >= 400 or "login" in response.get("Location", ""):
-            raise RuntimeError(f"{path}: {response.status_code} {response.content[:300]!r}")
+            raise RuntimeError(f"{args[1]}: {response.status_code} {response.content[:300]!r}")
         return response

@@ -129,7 +129,9 @@ class PilotAdmin(ReportPages, ScopedAdmin):
         words = words if pilot.ended_at else _("Take an interim look")
         return format_html('<a class="su-link" href="{}">{}</a>', url, words)
 
-    def _step(self, request: HttpRequest, name: str, title: Any, pilot: Pilot, **shown: Any) -> Any:
+    def _step(
+        self, request: HttpRequest, name: str, title: Any, pilot: Pilot, **shown: Any
+    ) -> HttpResponse:
         template = f"interventions/pilots/{name}.html"
         return admin_page(request, template, str(title), opts=self.opts, original=pilot, **shown)
 

@@ -13,7 +13,8 @@ from interventions.models.teams import Team
 from risk.models import Score
 from scheduling.models import Appointment, Patient
 
-FURTHEST_ENROLMENT = 28
+USUAL_DAYS_AHEAD, FURTHEST_ENROLMENT = 7, 28
+CONTROL_SHARES = {2: _("Half"), 5: _("One in 5"), 10: _("One in 10"), 20: _("One in 20")}
 
 
 def new_seed() -> str:
@@ -56,9 +57,7 @@ class Pilot(models.Model):
     teams = models.ManyToManyField(Team, related_name="pilots", verbose_name=_("teams"))
     design = models.CharField(_("question"), max_length=20, choices=Design, default=Design.CALLS)
     one_control_in = models.PositiveSmallIntegerField(
-        _("left uncalled"),
-        choices=[(2, _("Half")), (5, _("One in 5")), (10, _("One in 10")), (20, _("One in 20"))],
-        default=2,
+        _("left uncalled"), choices=CONTROL_SHARES, default=2
     )
     # Null for every working day.
     weekday = models.PositiveSmallIntegerField(
@@ -66,7 +65,11 @@ class Pilot(models.Model):
     )
     # Null for each team's own window.
     earliest_days = models.PositiveSmallIntegerField(
-        _("nearest visits"), null=True, blank=True, default=7, validators=[MinValueValidator(1)]
+        _("nearest visits"),
+        null=True,
+        blank=True,
+        default=USUAL_DAYS_AHEAD,
+        validators=[MinValueValidator(1)],
     )
     latest_days = models.PositiveSmallIntegerField(
         _("furthest visits"),

@@ -12,13 +12,13 @@ from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminSelectWidget
 
 from interventions.models import Pilot, Team
+from interventions.models.pilots import CONTROL_SHARES, USUAL_DAYS_AHEAD
 from interventions.pilots.power import MODEST_RATIO, USUAL_RATIO, Plan
 from interventions.pilots.volume import volume_of
 from interventions.setup.fields import PercentField
 from scheduling.admin.base import admin_page
 from scheduling.admin.widgets import NumberOf
 
-USUAL = Pilot._meta.get_field
 LONGEST_WEEKS = 156
 
 
@@ -32,7 +32,7 @@ class PlannerForm(forms.Form):
     )
     one_control_in = forms.TypedChoiceField(
         label=_("Left uncalled"),
-        choices=USUAL("one_control_in").choices or [],
+        choices=CONTROL_SHARES,
         coerce=int,
         widget=UnfoldAdminSelectWidget,
     )
@@ -78,8 +78,7 @@ class PlannerForm(forms.Form):
             return given
         given["volume"] = None
         if given["team"] and None in (given["patients_a_week"], given["uncalled_rate"]):
-            ahead = USUAL("earliest_days").default
-            given["volume"] = volume_of([given["team"]], given["one_control_in"], ahead)
+            given["volume"] = volume_of([given["team"]], given["one_control_in"], USUAL_DAYS_AHEAD)
         if volume := given["volume"]:
             own = {"patients_a_week": volume.patients_a_week, "uncalled_rate": volume.miss_rate}
             given |= {name: value for name, value in own.items() if given[name] is None}

@@ -26,7 +26,7 @@ class Plan:
         size = _statsmodels().samplesize_proportions_2indep_onetail(
             power=POWER, **self._comparison(self.called_rate)
         )
-        return ceil(size)
+        return ceil(float(size))
 
     @property
     def called_needed(self) -> int:

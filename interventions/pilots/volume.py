@@ -37,9 +37,14 @@ def plan_for(pilot: Pilot) -> Plan | None:
     if not (volume := volume_of(teams, pilot.one_control_in, pilot.earliest_days or 1)):
         return None
     days = (pilot.last_day - min(team.today() for team in teams)).days + 1
-    rates = volume.miss_rate, volume.miss_rate * USUAL_RATIO
-    size = volume.patients_a_week, max(0, days) / 7, pilot.planned_patients
-    return Plan(*rates, pilot.one_control_in, *size)
+    return Plan(
+        uncalled_rate=volume.miss_rate,
+        called_rate=volume.miss_rate * USUAL_RATIO,
+        one_control_in=pilot.one_control_in,
+        patients_a_week=volume.patients_a_week,
+        weeks=max(0, days) / 7,
+        most_patients=pilot.planned_patients,
+    )
 
 
 def volume_of(teams: Sequence[Team], one_control_in: int, days_ahead: int) -> Volume | None:

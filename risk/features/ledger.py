@@ -40,7 +40,7 @@ class Ledger:
         struck_out = ending[order], *bounds
         values = self._facts.with_columns(**amounts)
 
-        def total(name: str) -> Numbers:
+        def total(name: str) -> np.ndarray:
             amount = numbers_of(values[name], blank=0)
             standing = _sums(amount, *self._entered) - _sums(amount, *struck_out)
             return standing.astype(np.int32)[self._place_of_visit]

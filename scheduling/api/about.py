@@ -31,7 +31,7 @@ _patching = threading.Lock()
 
 class OwnEndpoints(EndpointEnumerator):
     def should_include_endpoint(self, path: str, callback: Any) -> bool:
-        view = getattr(callback, "cls", object)
+        view: Any = getattr(callback, "cls", object)
         return issubclass(view, PartnerView) and view.schema is not None
 
 

@@ -29,7 +29,7 @@ def note_changes(visits: pl.DataFrame, batch: Batch) -> None:
 
 def note_changes_to(external_ids: pl.Series, batch: Batch) -> None:
     """For visits whose records are as they were, but that may or may not be called about now."""
-    named = bulk.Among("external_id", external_ids.drop_nulls().unique())
-    if named.values:
+    if external_ids.count():
+        named = bulk.Among("external_id", external_ids.drop_nulls().unique())
         visits = Appointment.objects.filter(named, source=batch.source_id, is_current=True)
         note_changes(bulk.read(visits, "id", "day"), batch)
