@@ -7,6 +7,7 @@ from datetime import date
 
 import polars as pl
 import pytest
+from django.template.loader import render_to_string
 from django.utils import timezone
 
 from benchmarks.loop.living import Loop, Setting, Way
@@ -18,6 +19,7 @@ from risk.labels import SLOT_LOST
 from risk.learning.examples import training_examples
 from risk.loading import load_everything
 from risk.models import RiskModel
+from risk.reports import model_report
 from scheduling import bulk
 from scheduling.models import Appointment
 
@@ -40,7 +42,9 @@ def test_only_a_naive_run_learns_what_calls_changed(clock, way):
 
     _first, second = RiskModel.objects.order_by("pk")
     evidence = second.evidence["figures"]
-    assert (evidence["listed"] > 10) is (way != Way.NAIVE)
+    page = render_to_string("risk/report.html", model_report(second))
+    assert (f"left out: {evidence['listed']} of them" in page) is (way != Way.NAIVE)
+    assert ("weighted to stand for" in page) is (way == Way.HOLD_OUT)
     assert (evidence["effective_visits"] < evidence["visits"]) is (way == Way.HOLD_OUT)
     controls = Participant.objects.filter(arm=Participant.Arm.CONTROL).values("patient")
     assert not Intervention.objects.filter(patient__in=controls).exists()

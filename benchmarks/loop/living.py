@@ -134,7 +134,7 @@ class Loop:
         route_arrivals()
 
     def _work_through(self, run: Run) -> None:
-        called = {}
+        called: dict[str, datetime] = {}
         for entry in entries_of(run):
             if entry.is_ready:
                 claim(entry.item, by=self.caller)

@@ -20,7 +20,8 @@ def check_learning(history: History, now: datetime) -> Finding:
     if len(visits) < FEWEST_VISITS:
         return Finding(CHECK, "Too few scored visits have an outcome yet.", None)
     seen, controls = pl.sum("weight") / pl.len(), (visits["weight"] > 1).sum()
-    said = f"Of {len(visits):,} recent visits, {visits['listed'].mean():.0%} were listed for a call"
+    listed = visits.select(pl.mean("listed")).item()
+    said = f"Of {len(visits):,} recent visits, {listed:.0%} were listed for a call"
     said += f", and {controls:,} were a pilot's controls." if controls else "."
     if visits.select(seen).item() >= ENOUGH_SEEN:
         return Finding(CHECK, said, True)
