@@ -28,7 +28,7 @@ def read_forecasts(
     file: Path | bytes, days_ahead: int | None, order: DateOrder | None
 ) -> pl.DataFrame:
     """A row with no clinic is for every clinic. Any unreadable row refuses the file."""
-    text = read_table(file, Profile(), SHAPE).rows
+    text = read_table(file, Profile(), SHAPE).rows.with_columns(pl.exclude("line").cast(pl.String))
     if not set(MEASURES) & set(text.columns):
         raise Refused(f"The file needs at least one of these columns: {', '.join(MEASURES)}.")
     text = text.with_columns(

@@ -95,7 +95,7 @@ def status_values(upload: Upload) -> list[StatusValue]:
 def count_statuses(rows: pl.DataFrame) -> dict[str, int]:
     if "status" not in rows:
         return {}
-    statuses = rows.filter(pl.col("problem").is_null())["status"]
+    statuses = rows.filter(pl.col("problem").is_null())["status"].cast(pl.String)
     counts = statuses.filter(statuses.str.len_chars() <= LONGEST_TEXT).value_counts(sort=True)
     return dict(counts.head(MOST_STATUSES).iter_rows())
 

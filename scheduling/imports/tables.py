@@ -18,6 +18,7 @@ from scheduling.imports.sheets import BETWEEN_CELLS, Sheet
 from scheduling.imports.workbooks import read_workbook
 from scheduling.ingest import Refused
 from scheduling.quoting import excerpt
+from scheduling.read_ahead import read_ahead
 
 # What SQL tools and reports put around the rows: a rule, a count, totals.
 DECORATION = (
@@ -29,6 +30,7 @@ NO_ROWS = "The file has a header but no rows."
 
 @dataclass(frozen=True)
 class Table:
+    # Apart from the `line`, text as categories.
     rows: pl.DataFrame
     layout: Layout
 
@@ -43,7 +45,9 @@ def read_table(file: Path | bytes, profile: Profile, shape: Shape) -> Table:
             "Name one with --sheet, or as sheet in the import profile."
         )
     layout = match_headers(first.headers, profile, shape)
-    blocks = [as_rows(block, layout) for block in records_of(first)]
+    # A patient's details come again with each visit, so each text is kept once, in half the memory.
+    texts = pl.exclude("line").cast(pl.Categorical(pl.Categories.random()))
+    blocks = [as_rows(block, layout).with_columns(texts) for block in read_ahead(records_of(first))]
     if not any(map(len, blocks)):
         raise Refused(NO_ROWS)
     return Table(pl.concat(blocks), layout)

@@ -42,11 +42,14 @@ def settle_reading(delivery: Delivery) -> Reading:
     all_midnight = {
         name
         for name in ("start", "booked_at", "changed_at")
-        if name in dated
-        and (rows[name].str.contains(":", literal=True).any())
-        and rows[name].str.contains(MIDNIGHT_OR_NO_TIME).all()
+        if name in dated and _is_all_midnight(rows[name].unique().cast(pl.String))
     }
     return replace(reading, date_order=order, dates_only=reading.dates_only | all_midnight)
+
+
+def _is_all_midnight(times: pl.Series) -> bool:
+    has_times = times.str.contains(":", literal=True).any()
+    return has_times and times.str.contains(MIDNIGHT_OR_NO_TIME).all()
 
 
 def chunks(rows: pl.DataFrame, kind: Kind) -> Iterator[pl.DataFrame]:

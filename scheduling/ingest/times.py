@@ -56,8 +56,9 @@ def detect_date_order(
     rows: pl.DataFrame, columns: list[str], otherwise: DateOrder = "dmy"
 ) -> DateOrder:
     """Day first or month first, going by the dates that can be read in only one way."""
+    is_numbered = pl.col("text").str.contains(DAY_OR_MONTH_FIRST)
     found = pl.concat(
-        rows.select("line", text=name).filter(pl.col("text").str.contains(DAY_OR_MONTH_FIRST))
+        rows.select("line", text=pl.col(name).cast(pl.String)).filter(is_numbered)
         for name in columns
     ).unique("text", keep="first")
     first, second = (
