@@ -17,7 +17,6 @@ from interventions.models import Offer, WaitlistEntry, WorkItem
 from interventions.waitlist import offers
 from interventions.waitlist.entries import save_entry
 from interventions.waitlist.refilling import refill
-from interventions.webhooks.sending import send_due
 from scheduling.api_keys import issue_key
 from scheduling.folders.collecting import collect_files
 from scheduling.imports.profiles import Profile
@@ -163,7 +162,6 @@ def _swap(clock):
         send({"appointment_id": f"{giver}-freed", "status": "cancelled", "changed_by": "patient"})
         refill()
         assert offers.accept(entry.offers.get(state="open"), via="link")
-        send_due()
         send(visit(f"{taker}-won", taker, f"2027-03-{day} 10:00", **SLOT))
         refill()
         assert entry.offers.get().state == Offer.State.BOOKED
