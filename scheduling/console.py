@@ -1,8 +1,9 @@
-"""What the three apps' management commands share."""
+"""What the management commands share."""
 
 import getpass
 import json
 import os
+import sys
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -53,6 +54,14 @@ class ShowupCommand(BaseCommand):
 
     def note(self, text: str) -> None:
         self.stderr.write(text, style_func=str)
+
+    def require_yes(self, question: str, refusal: str) -> None:
+        """Only a person at a terminal can answer, so a script has to pass --yes."""
+        if not sys.stdin.isatty():
+            raise CommandError(f"{refusal} Add --yes to go ahead.")
+        self.note(question)
+        if sys.stdin.readline().strip().lower() != "yes":
+            raise CommandError(refusal)
 
     @contextmanager
     def progress(self, title: str, total: int | None = None) -> Iterator[Callable[[int], None]]:

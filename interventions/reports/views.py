@@ -3,7 +3,6 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
-from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from interventions.reports import status
@@ -16,6 +15,7 @@ from interventions.waitlist.figures import refill_figures
 from risk.models import PolicyChoice
 from scheduling import audit
 from scheduling.admin.base import actor, admin_page
+from scheduling.downloads import attachment
 
 # After this long a page shows its progress and loads again, so no request times out.
 COUNT_FOR_SECONDS = 4
@@ -64,11 +64,7 @@ def monthly_report(request: HttpRequest, as_file: bool = False) -> HttpResponse:
     what = f"Monthly report for {month}: {form.scope_name}"
     audit.record(audit.Action.EXPORTED, what, by=actor(request))
     name = f"missed-visits-{month}{'' if period.is_finished else '-unfinished'}.csv"
-    return HttpResponse(
-        as_csv(report, period, policy),
-        content_type="text/csv; charset=utf-8",
-        headers={"Content-Disposition": content_disposition_header(True, name)},
-    )
+    return attachment(as_csv(report, period, policy), name)
 
 
 def monthly_csv(request: HttpRequest) -> HttpResponse:

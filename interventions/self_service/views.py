@@ -13,6 +13,7 @@ from interventions.self_service.forms import HelpForm, MoveForm
 from interventions.self_service.offer_views import show_offer
 from interventions.self_service.opening import Opened, by_link
 from interventions.self_service.showing import Visit
+from scheduling.downloads import attachment
 
 
 def about_a_visit(view: Callable[[Opened, Visit], HttpResponse]) -> Callable[..., HttpResponse]:
@@ -81,11 +82,7 @@ def help(opened: Opened, visit: Visit) -> HttpResponse:
 def calendar(opened: Opened, visit: Visit) -> HttpResponse:
     if not visit.is_expected:
         return opened.go_home()
-    return HttpResponse(
-        as_calendar(visit),
-        content_type="text/calendar; charset=utf-8",
-        headers={"Content-Disposition": 'attachment; filename="appointment.ics"'},
-    )
+    return attachment(as_calendar(visit), "appointment.ics")
 
 
 def _back_to(opened: Opened, visit: Visit) -> HttpResponse:

@@ -12,13 +12,13 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.html import avoid_wrapping
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from interventions.phones import Number
 from scheduling import audit
 from scheduling.admin.base import actor
+from scheduling.downloads import attachment
 from scheduling.models import Appointment, Patient
 from scheduling.spreadsheets import guarded
 
@@ -44,12 +44,8 @@ class Sheet:
         table = pl.DataFrame(cells, dict.fromkeys(self.columns, pl.String), orient="row")
         table = table.select(guarded(pl.nth(n)).alias(c) for n, c in enumerate(self.columns))
         name = slugify(f"{self.title} {self.subtitle}") + ".csv"
-        return HttpResponse(
-            # The mark is how Excel knows that the file is UTF-8.
-            table.write_csv(include_bom=True),
-            content_type="text/csv; charset=utf-8",
-            headers={"Content-Disposition": content_disposition_header(True, name)},
-        )
+        # The mark is how Excel knows that the file is UTF-8.
+        return attachment(table.write_csv(include_bom=True), name)
 
 
 def patient_columns() -> list[str]:

@@ -12,11 +12,11 @@ from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
-from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from scheduling import audit
 from scheduling.admin.base import actor, admin_page
+from scheduling.downloads import attachment
 from scheduling.ingest.quality import doubts_in
 from scheduling.jobs import Background, Busy
 from scheduling.models import Batch, Job, Patient, Rejection
@@ -64,11 +64,7 @@ def rejected_rows(request: HttpRequest, batch: Batch) -> HttpResponse:
     if not batch.rejected:
         raise Http404
     name = f"import-{batch.pk}-rejected.csv"
-    return HttpResponse(
-        export_rejections(batch, by=actor(request)),
-        content_type="text/csv; charset=utf-8",
-        headers={"Content-Disposition": content_disposition_header(True, name)},
-    )
+    return attachment(export_rejections(batch, by=actor(request)), name)
 
 
 @permission_required("scheduling.undo_batch", raise_exception=True)

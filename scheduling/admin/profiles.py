@@ -5,11 +5,11 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
-from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 from unfold.widgets import UnfoldAdminTextareaWidget
 
 from scheduling.admin.base import SystemWideAdmin
+from scheduling.downloads import attachment
 from scheduling.imports.profiles import check_profile_name, parse_profile
 from scheduling.ingest import Refused
 from scheduling.models import ImportProfile
@@ -52,9 +52,7 @@ class ImportProfileAdmin(SystemWideAdmin):
 
     def download(self, request: HttpRequest, object_id: str) -> HttpResponse:
         profile = self.viewable_or_404(request, object_id)
-        disposition = content_disposition_header(True, f"{profile.name}.toml")
-        headers = {"Content-Disposition": disposition}
-        return HttpResponse(profile.text, "application/toml; charset=utf-8", headers=headers)
+        return attachment(profile.text, f"{profile.name}.toml")
 
     @admin.display(description=_("file"))
     def file(self, profile: ImportProfile) -> str:

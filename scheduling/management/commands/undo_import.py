@@ -1,4 +1,3 @@
-import sys
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
@@ -25,21 +24,14 @@ class Command(ShowupCommand):
             raise CommandError(f"There is no import {number}. They are under Imports in the admin.")
         try:
             if not (dry_run or yes):
-                self.confirm(batch)
+                self.note(in_words(batch, summarise(Plan(batch))))
+                self.require_yes("Type yes to undo it.", "Nothing was undone.")
             with self.progress("Undoing"):
                 summary = summarise(Plan(batch)) if dry_run else undo_import(batch, by=self.actor)
         except CannotUndo as refusal:
             raise CommandError(f"Nothing was undone. {refusal}") from None
         ending = "This was a dry run: nothing changed." if dry_run else "The import was undone."
         self.report(summary.counts, f"{in_words(batch, summary)}\n{ending}", options["json"])
-
-    def confirm(self, batch: Batch) -> None:
-        self.note(in_words(batch, summarise(Plan(batch))))
-        if not sys.stdin.isatty():
-            raise CommandError("Nothing was undone. Add --yes to go ahead.")
-        self.note("Type yes to undo it.")
-        if sys.stdin.readline().strip().lower() != "yes":
-            raise CommandError("Nothing was undone.")
 
 
 def in_words(batch: Batch, summary: Summary) -> str:

@@ -8,6 +8,7 @@ from interventions.webhooks.sending import serve
 from scheduling.models import EngagementEvent
 from tests.clinic import appointment, listed, night, past_visits, send, staff, team
 from tests.reminding import ANN, BOB, book, booking, outbox, round_at
+from tests.waiting import to_do
 
 TEN = "2027-03-10 10:00"
 
@@ -15,10 +16,6 @@ TEN = "2027-03-10 10:00"
 def confirmed():
     events = EngagementEvent.objects.filter(kind="confirmed")
     return sorted(events.values_list("appointment__external_id", flat=True))
-
-
-def to_do():
-    return sorted(FollowUp.objects.open().values_list("kind", "patient__external_id"))
 
 
 def results():
