@@ -8,7 +8,7 @@ x-app: &app
     DATABASE_URL: postgres://showup:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD to letters and digits}@postgres/showup
     REDIS_URL: redis://redis:6379/0
     SECRET_KEY: ${SECRET_KEY:?set SECRET_KEY to 50 or more random characters}
-    SECRET_KEY_FALLBACKS: ${SECRET_KEY_FALLBACKS:-}
+    FORMER_SECRET_KEYS: ${FORMER_SECRET_KEYS:-}
     ALLOWED_HOSTS: ${ALLOWED_HOSTS:?set ALLOWED_HOSTS to the host name that staff use}
     TIME_ZONE: ${TIME_ZONE:-UTC}
     PUBLIC_URL: ${PUBLIC_URL:-}

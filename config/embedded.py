@@ -9,15 +9,17 @@ from typing import Any
 from django.core.management.utils import get_random_secret_key
 
 
-def secret_key(data_dir: Path) -> str:
+def secret_keys(data_dir: Path, given: str) -> list[str]:
+    """The one to use, then those that it replaced. The file has one on each line."""
     path = data_dir / "secret_key"
-    if not path.exists():
+    if not (given or path.exists()):
         # Linking a finished file lets processes that start together agree on one key.
         with NamedTemporaryFile("w", dir=data_dir) as draft, suppress(FileExistsError):
             draft.write(get_random_secret_key())
             draft.flush()
             os.link(draft.name, path)
-    return path.read_text()
+    stored = path.read_text().splitlines() if path.exists() else []
+    return list(dict.fromkeys(filter(None, [given, *stored])))
 
 
 def database(data_dir: Path) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import environ
 from csp.constants import NONE, SELF, UNSAFE_EVAL, UNSAFE_INLINE
 from django.core.exceptions import ImproperlyConfigured
 
+from showup import defaults
 from showup.defaults import *  # noqa: F403
 from showup.logs import log_settings
 from showup.project import add_showup
@@ -35,12 +36,12 @@ if PRODUCTION:
     USUAL_URL = f"https://{ALLOWED_HOSTS[0].lstrip('.')}"
 else:
     DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-    SECRET_KEY = env.str("SECRET_KEY", "") or embedded.secret_key(DATA_DIR)
+    SECRET_KEY, *replaced = embedded.secret_keys(DATA_DIR, env.str("SECRET_KEY", ""))
+    FORMER_SECRET_KEYS = [*defaults.FORMER_SECRET_KEYS, *replaced]
     ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
     DATABASES = {"default": embedded.database(DATA_DIR)}
     USUAL_URL = "http://127.0.0.1:8000"
 PUBLIC_URL = (env.str("PUBLIC_URL", "") or USUAL_URL).rstrip("/")
-SECRET_KEY_FALLBACKS = env.list("SECRET_KEY_FALLBACKS", default=[])
 
 INSTALLED_APPS = [
     "django.contrib.admin",

@@ -9,6 +9,7 @@ class PrivacyConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
+        from privacy import checks  # noqa: F401
         from privacy.tasks import purging
 
         request_started.connect(purging.keep_going)

@@ -10,9 +10,13 @@ from django.conf import settings
 from django.utils.crypto import salted_hmac
 
 
+def secret_keys() -> list[str]:
+    """Today's, then those that it replaced."""
+    return [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS, *settings.FORMER_SECRET_KEYS]
+
+
 def digesters() -> list[Callable[[str], str]]:
-    """One for the secret key, then one for each of those that it replaced."""
-    return [_digester(secret) for secret in (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)]
+    return [_digester(secret) for secret in secret_keys()]
 
 
 def digests_of(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """The apps' settings. A project's own come first, and then the environment's."""
 
+import os
 from datetime import timedelta
 from ipaddress import ip_network
 
@@ -13,6 +14,9 @@ SHOWUP_PARTS: list[str] = []
 PUBLIC_URL = (env.str("PUBLIC_URL", "") or "http://127.0.0.1:8000").rstrip("/")
 # Messages can name a patient, so they stay out of cookies.
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+# Erased patients are recognised by these. Unlike Django's fallbacks, they vouch for no password
+# link or session, so one that has leaked can stay. `env` would misread a key that starts with $.
+FORMER_SECRET_KEYS = os.environ.get("FORMER_SECRET_KEYS", "").split()
 # With none, there is no /metrics.
 METRICS_TOKEN = env.str("METRICS_TOKEN", "")
 

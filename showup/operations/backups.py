@@ -6,10 +6,10 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import mkdtemp
 
-from django.conf import settings
 from django.db import connection
 
 from scheduling import audit
+from scheduling.digests import secret_keys
 
 
 class BackupFailed(Exception):
@@ -39,7 +39,7 @@ def _copy_into(folder: Path) -> None:
     database, key = folder / Path(connection.settings_dict["NAME"]).name, folder / "secret_key"
     for private in database, key:
         private.touch(mode=0o600)
-    key.write_text(settings.SECRET_KEY)
+    key.write_text("\n".join(secret_keys()))
     with closing(sqlite3.connect(database)) as copy:
         # In one step, which reads one snapshot and holds up no writer.
         connection.connection.backup(copy)

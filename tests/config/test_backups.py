@@ -14,6 +14,7 @@ from django.contrib.sessions.models import Session
 from django.core.management import CommandError
 from django.db import connection
 
+from config.embedded import secret_keys
 from interventions.messages.channels import take_up_change
 from interventions.models import Channel
 from scheduling.append_only import REFUSAL
@@ -114,6 +115,14 @@ def test_a_backup_replaces_nothing_and_one_that_fails_leaves_nothing(tmp_path, m
     with pytest.raises(CommandError, match="No backup was made: No space"):
         command("backup", tmp_path / "monday")
     assert not list(tmp_path.iterdir())
+
+
+@on_sqlite
+@pytest.mark.django_db(transaction=True)
+def test_a_backup_has_the_former_keys_too(tmp_path, settings):
+    settings.FORMER_SECRET_KEYS = ["older"]
+    command("backup", tmp_path / "monday")
+    assert secret_keys(tmp_path / "monday", "") == [settings.SECRET_KEY, "older"]
 
 
 def go_live():

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from config.embedded import secret_keys
 from tests.clinic import ROOT
 from tests.processes import environment
 
@@ -21,6 +22,12 @@ def test_with_no_settings_data_and_secret_are_private_and_kept(tmp_path):
     assert key in shown
     assert "DEBUG = False" in shown
     assert all(path.stat().st_mode & 0o077 == 0 for path in (data, *data.iterdir()))
+
+
+def test_a_given_key_replaces_the_stored_one_without_losing_it(tmp_path):
+    assert secret_keys(tmp_path, "given") == ["given"]
+    (made,) = secret_keys(tmp_path, "")
+    assert secret_keys(tmp_path, "given") == ["given", made]
 
 
 @pytest.mark.parametrize("missing", ["SECRET_KEY", "ALLOWED_HOSTS"])

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 from django.contrib.sessions.models import Session
+from django.core.checks import run_checks
 from django.core.management import CommandError
 from django.db import connection
 
@@ -159,12 +160,16 @@ class TestWhenTheSourceSendsThemAgain:
         assert not Tombstone.objects.exists()
         assert not readmit(Source.objects.get(), "zq-id", by="ada")
 
-    def test_a_new_secret_key_needs_the_old_one_as_a_fallback(self, settings):
+    @pytest.mark.parametrize("kept_in", ["FORMER_SECRET_KEYS", "SECRET_KEY_FALLBACKS"])
+    def test_a_new_secret_key_needs_the_old_one_too(self, settings, kept_in):
+        def warnings():
+            return [each.id for each in run_checks(tags=["database"], databases=["default"])]
+
         old, settings.SECRET_KEY = settings.SECRET_KEY, "another"
-        assert Erasure.objects.under_a_lost_key().count() == 1
+        assert warnings() == ["showup.W002"]
         assert results(send(visit("zq-visit", "zq-id"), dry_run=True)) == ["created"]
-        settings.SECRET_KEY_FALLBACKS = [old]
-        assert not Erasure.objects.under_a_lost_key().exists()
+        setattr(settings, kept_in, [old])
+        assert not warnings()
         assert results(send(visit("zq-visit", "zq-id"))) == ["skipped"]
 
 
