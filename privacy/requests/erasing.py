@@ -6,12 +6,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from interventions.messages import silences
-from interventions.models import Offer, WaitlistEntry
+from interventions.models import FollowUp, Offer, WaitlistEntry
 from interventions.waitlist.entries import remove_entry
 from privacy import files
 from privacy.models import Erasure
 from privacy.models.erasures import key_checks
-from privacy.removal import Rows, remove
+from privacy.removal import Rows, among, remove
 from privacy.requests.finding import rows_of
 from privacy.requests.person import Person
 from privacy.requests.rejected_rows import rejected_rows_of
@@ -41,7 +41,16 @@ def rows_to_erase(person: Person) -> Rows:
     rejected = rejected_rows_of(person)
     if not (person.records or rejected.certain):
         raise CannotErase(_("Nothing is held about this patient."))
-    return rows_of(person, rejected.certain + rejected.likely)
+    rows = rows_of(person, rejected.certain + rejected.likely)
+    others = FollowUp.objects.open().exclude(patient__in=person.numbers)
+    if others.filter(pk__in=among(FollowUp, rows)).exists():
+        raise CannotErase(
+            _(
+                "Another patient has an open follow-up about a time that was or is this one's, "
+                "and it would be lost. Try again once it has been closed."
+            )
+        )
+    return rows
 
 
 def files_to_erase(person: Person) -> QuerySet[FolderFile]:
@@ -54,6 +63,8 @@ def erase(person: Person, *, by: str) -> Erasure:
     stored = list(files_to_erase(person))
     erasure = _erase_rows(person, by)
     if left := files.delete_files(stored):
+        # The purge tries again, and needs their names to find them.
+        FolderFile.objects.bulk_update(left, ["name"])
         erasure.files_left = len(left)
         erasure.save(update_fields=["files_left"])
     return erasure

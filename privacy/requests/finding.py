@@ -1,10 +1,13 @@
 """Finds a patient's rows in every table, those that no link leads to as well."""
 
-from collections.abc import Iterator
+import json
+import re
+from functools import reduce
+from operator import or_
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from interventions.models import Reply, WaitlistEntry, WebhookDelivery
+from interventions.models import Reply, WebhookDelivery
 from privacy.removal import Rows, with_dependants
 from privacy.requests.person import Person
 from risk.models import Score
@@ -19,7 +22,7 @@ def rows_of(person: Person, rejections: list[int]) -> Rows:
         Rejection.objects.filter(Among("pk", rejections)),
         Reply.objects.filter(message=None, address__in=person.addresses),
         scores_made_for(AppointmentRevision.objects.filter(patient__in=person.numbers)),
-        *acceptances_of(person),
+        deliveries_naming(person),
     )
 
 
@@ -33,8 +36,10 @@ def scores_made_for(revisions: QuerySet[AppointmentRevision]) -> QuerySet[Score]
     return Score.objects.filter(Exists(in_force), appointment__in=revisions.values("appointment"))
 
 
-def acceptances_of(person: Person) -> Iterator[QuerySet[WebhookDelivery]]:
-    """News that they accepted an offer is linked to the visit of whoever gave the time up."""
-    entries = WaitlistEntry.objects.filter(patient__in=person.numbers)
-    for entry in entries.values_list("pk", flat=True):
-        yield WebhookDelivery.objects.filter(body__contains=f'"waitlist_id": {entry},')
+def deliveries_naming(person: Person) -> QuerySet[WebhookDelivery]:
+    """Some hang on another patient's visit: a time that they accepted, or one that was theirs."""
+    naming = (
+        Q(endpoint__source=source, body__regex=f'"patient_id": {re.escape(json.dumps(id))}')
+        for source, id in person.ids
+    )
+    return WebhookDelivery.objects.filter(reduce(or_, naming, Q(pk__in=[])))

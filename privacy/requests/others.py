@@ -15,7 +15,7 @@ from interventions.models import (
     WebhookAttempt,
     WebhookDelivery,
 )
-from privacy.requests.finding import acceptances_of, scores_made_for
+from privacy.requests.finding import deliveries_naming, scores_made_for
 from privacy.requests.person import Person
 from risk.features import household
 from risk.models import Score
@@ -29,9 +29,9 @@ def is_about_another(model: type[Model], person: Person) -> Q:
         scores = scores_made_for(former.exclude(patient__in=person.numbers))
         return Q(pk__in=scores) if model is Score else Q(score__in=scores)
     if model is WebhookDelivery:
-        return _is_anothers_acceptance(person)
+        return _names_another(person)
     if model is WebhookAttempt:
-        return Q(delivery__in=WebhookDelivery.objects.filter(_is_anothers_acceptance(person)))
+        return Q(delivery__in=WebhookDelivery.objects.filter(_names_another(person)))
     if path := _path_to_patient(model):
         return ~Q(**{f"{path}__in": person.numbers}) & Q(**{f"{path}__isnull": False})
     return Q(pk__in=[])
@@ -77,9 +77,9 @@ def _path_to_patient(model: type[Model]) -> str | None:
     return next((f"{name}__patient" for name in carriers), None)
 
 
-def _is_anothers_acceptance(person: Person) -> Q:
-    theirs = [pk for rows in acceptances_of(person) for pk in rows.values_list("pk", flat=True)]
-    return Q(body__contains='"waitlist_id": ') & ~Q(pk__in=theirs)
+def _names_another(person: Person) -> Q:
+    theirs = list(deliveries_naming(person).values_list("pk", flat=True))
+    return Q(body__contains='"patient_id": "') & ~Q(pk__in=theirs)
 
 
 def _copies(reply: Reply) -> QuerySet[Reply]:

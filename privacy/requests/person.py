@@ -1,8 +1,8 @@
 """Who a request is about, and what they are known by."""
 
+import re
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from operator import or_
+from functools import cached_property
 from typing import Self
 
 from django.db.models import Q, QuerySet
@@ -81,8 +81,9 @@ class Person:
         return {clue.lower() for clue in found if len(clue) >= SHORTEST_CLUE}
 
     def quoted_in(self, field: str) -> Q:
-        quotes = (Q(**{f"{field}__icontains": clue}) for clue in self.clues)
-        return reduce(or_, quotes, Q(pk__in=[]))
+        """Not as part of a longer number, such as a date or another patient's id."""
+        pattern = rf"(^|\D)({'|'.join(map(re.escape, sorted(self.clues)))})(\D|$)"
+        return Q(**{f"{field}__iregex": pattern}) if self.clues else Q(pk__in=[])
 
     def _messages(self, *, theirs: bool) -> MessageQuerySet:
         is_theirs = Q(patient__in=self.numbers)

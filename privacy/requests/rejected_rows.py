@@ -8,7 +8,7 @@ import polars as pl
 
 from privacy.requests.person import Person
 from scheduling import bulk
-from scheduling.models import Patient, Rejection
+from scheduling.models import Appointment, Patient, Rejection
 
 BLOCK_ROWS = 100_000
 
@@ -23,14 +23,13 @@ class Found(NamedTuple):
 def rejected_rows_of(person: Person) -> Found:
     found = Found([], [])
     for pk, source, is_held, row in _mentioning(person):
-        patient = row.get("patient_id")
-        is_their_visit = (source, row.get("appointment_id")) in person.visit_ids
+        patient, visit = row.get("patient_id"), row.get("appointment_id")
+        is_their_visit = (source, visit) in person.visit_ids
         if (source, patient) in person.ids or (is_their_visit and not patient):
             found.certain.append(pk)
         elif (source, row.get("merged_into")) in person.ids or (
             (is_their_visit or _has_their_details(row, person))
-            # A held row was readable, so its id can be believed.
-            and not (patient and (is_held or _is_held_patient(source, patient)))
+            and not _is_anothers(source, patient, visit, is_held)
         ):
             found.likely.append(pk)
     return found
@@ -63,5 +62,9 @@ def _has_their_details(row: dict[str, Any], person: Person) -> bool:
     return bool(cells & person.clues) or any(name <= cells for name in names)
 
 
-def _is_held_patient(source: int, id: str) -> bool:
-    return Patient.objects.filter(source=source, external_id=id, has_own_id=True).exists()
+def _is_anothers(source: int, patient: str | None, visit: str | None, is_held: bool) -> bool:
+    """Of a row whose ids are not theirs. One that is held was readable, so is believed."""
+    if patient:
+        known = Patient.objects.filter(source=source, external_id=patient, has_own_id=True)
+        return is_held or known.exists()
+    return bool(visit) and Appointment.objects.filter(source=source, external_id=visit).exists()

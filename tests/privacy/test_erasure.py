@@ -5,19 +5,24 @@ from django.contrib.sessions.models import Session
 from django.core.checks import run_checks
 from django.core.management import CommandError
 from django.db import connection
+from django.utils import timezone
 
 from interventions.messages.silences import silences_of
-from interventions.models import FreedSlot, Offer, Reply, Silence, Tally
+from interventions.models import FollowUp, FreedSlot, Offer, Reply, Silence, Tally
 from interventions.reports.periods import Period
 from interventions.reports.tallies import tallies_for
 from interventions.waitlist import offers
+from interventions.webhooks.events import announce_answer
 from privacy.inventory import PATIENT_TABLES
 from privacy.models import Erasure
 from privacy.requests import erasing
 from privacy.requests.erasing import CannotErase, readmit
+from privacy.requests.exporting import export
 from privacy.requests.person import Person
+from privacy.requests.traces import ERASED
 from risk.labels import SLOT_LOST
 from risk.models import Score
+from scheduling.folders.collecting import collect_files
 from scheduling.kinds import ENGAGEMENT, PATIENTS
 from scheduling.models import (
     Appointment,
@@ -44,7 +49,7 @@ from tests.clinic import (
     send,
     visit,
 )
-from tests.feeds import undo
+from tests.feeds import undo, write_csv
 from tests.privacy.planting import HER_NUMBER, HERS, HIS, ZELDA, plant
 from tests.privacy.searching import places_with
 from tests.reminding import ANN, book, booking, outbox, round_at
@@ -194,6 +199,44 @@ def test_a_namesakes_rows_stay():
     assert Rejection.objects.count() == 2
 
 
+def test_a_row_about_a_visit_whose_id_is_her_number_stays():
+    send(visit("a1", "12345"), visit("12345", "p2"))
+    send({"appointment_id": "12345", "status": "ODD"})
+    erase("12345")
+    assert Rejection.objects.get().is_held
+
+
+def test_her_number_is_not_found_within_a_longer_one():
+    send(visit("a1", "70310"), file_name="patient70310.csv")
+    send(visit("a2", "p2"), file_name="extract-20270310.csv")
+    erase("70310")
+    assert {batch.file_name for batch in Batch.objects.all()} == {ERASED, "extract-20270310.csv"}
+
+
+def test_the_purge_takes_a_file_in_her_name_that_could_not_be_deleted(clock, inbox, monkeypatch):
+    write_csv(inbox / "zq-id.csv", [visit("a1", "zq-id")])
+    clock.advance(minutes=2)
+    collect_files(by="test")
+    with monkeypatch.context() as patch:
+        patch.setattr(erasing.files, "delete_files", list)
+        assert erase("zq-id").files_left == 1
+    clock.advance(days=31)
+    command("purge")
+    assert places_with(HERS, inbox) == set()
+
+
+def test_news_of_a_booking_that_changed_hands_is_hers_and_not_his(clock, partner):
+    send(visit("a1", "zq-id"))
+    partner.endpoint()
+    announce_answer(appointment(), "confirmed", appointment())
+    clock.advance(minutes=5)
+    send(visit("a1", "p2"))
+    assert "webhookdelivery.body" in places_with(HERS)
+    assert "zq-id" not in export(Person.of(patient("p2")), "json", by="ada")
+    erase("zq-id")
+    assert places_with(HERS) == set()
+
+
 def test_her_stop_still_holds_and_can_still_be_lifted(clock, twilio):
     book(booking())
     twilio.reply(ANN, "STOP")
@@ -244,6 +287,13 @@ class TestOnTheWaitlist:
         assert patient()
         assert Offer.objects.get().state == "accepted"
         assert not Erasure.objects.exists()
+
+    def test_another_patient_is_still_told_that_it_fell_through(self):
+        offers.fall_through(Offer.objects.get())
+        with pytest.raises(CannotErase, match="open follow-up"):
+            erase()
+        FollowUp.objects.open().update(closed_as="done", closed_at=timezone.now())
+        erase()
 
     def test_a_time_that_she_accepted_goes_to_the_next_patient(self):
         erase("w1")
