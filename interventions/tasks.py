@@ -10,7 +10,6 @@ from interventions.arrivals import route_arrivals
 from interventions.messages.sending import send_messages
 from interventions.monitoring import monitor
 from interventions.nightly import run_night
-from interventions.self_service.links import forget_expired_links
 from interventions.setup.jobs import train_model
 from interventions.teams import adopt_new_clinics
 from interventions.waitlist.refilling import refill
@@ -30,7 +29,6 @@ def tick() -> None:
     resend_waiting_jobs()
     take_in_feeds.delay_on_commit()
     delete_abandoned_uploads()
-    forget_expired_links()
     route_changes.delay_on_commit()
     refill_slots.delay_on_commit()
     send_webhooks.delay_on_commit()

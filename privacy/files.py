@@ -1,10 +1,11 @@
 """The files that watched folders have finished with. Each holds many patients."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from django.db.models import QuerySet
 
-from scheduling.folders.looking import CannotWatch, put_aside_at
+from scheduling.folders.looking import CannotWatch, confined, put_aside_at
 from scheduling.models import FolderFile
 
 
@@ -22,7 +23,7 @@ def delete_files(files: Iterable[FolderFile]) -> list[FolderFile]:
     left = []
     for file in files:
         try:
-            put_aside_at(file).unlink(missing_ok=True)
+            _path_of(file).unlink(missing_ok=True)
         except (OSError, CannotWatch):
             left.append(file)
     return left
@@ -30,6 +31,12 @@ def delete_files(files: Iterable[FolderFile]) -> list[FolderFile]:
 
 def _is_gone(file: FolderFile) -> bool:
     try:
-        return not put_aside_at(file).exists()
+        return not _path_of(file).exists()
     except (OSError, CannotWatch):
         return False
+
+
+def _path_of(file: FolderFile) -> Path:
+    """Raises if its folder is missing, as when this process does not have it mounted."""
+    confined(file.folder.name).stat()
+    return put_aside_at(file)

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from interventions import chores
-from interventions.models import Channel, Message, MessageVisit, Reply
+from interventions.models import Channel, Message, MessageVisit, Reply, Silence
 from scheduling.models import Appointment, Clinic, Patient
 
 KEPT_FOR = timedelta(days=90)
@@ -45,7 +45,8 @@ def queue_message(
 def forget_old() -> None:
     before = timezone.now() - KEPT_FOR
     replies = Reply.objects.filter(message=None, received_at__lt=before)
-    for old in Message.objects.filter(created_at__lt=before), replies:
+    lifted = Silence.objects.filter(lifted_at__lt=before)
+    for old in Message.objects.filter(created_at__lt=before), replies, lifted:
         # Looking first spares every tick SQLite's write lock.
         if old.exists():
             old.delete()

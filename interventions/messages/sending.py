@@ -25,6 +25,7 @@ from interventions.messages.wording import Words
 from interventions.models import Message
 from interventions.models.channels import Medium
 from interventions.schedule import a_file_is_loading
+from interventions.self_service.links import forget_expired_links
 from interventions.teams import adopt_new_clinics
 from interventions.undone import follow_up_wrong_reminders
 from scheduling.bulk import Among
@@ -42,6 +43,7 @@ FAULT = Obstacle(_("It could not be prepared. The server's log says where"), may
 def send_messages() -> None:
     """One round. The next tick carries on."""
     forget_old()
+    forget_expired_links()
     _give_up_on_dead_senders()
     # The rest of a file may cancel what its first part booked.
     if a_file_is_loading(timezone.now()):

@@ -69,13 +69,18 @@ def _participants(periods: Retention) -> QuerySet[Participant]:
 
 
 def _scores(periods: Retention) -> QuerySet[Score]:
-    """The reports read every decision about a visit that was ever listed."""
+    """The reports read every decision about a visit that was ever listed.
+
+    A replay is scored as of its day, which may be years before anyone asked for it.
+    """
+    before = months_ago(periods.score_months)
     listed = Decision.objects.filter(appointment=OuterRef("appointment"), item__isnull=False)
     added = ListChange.objects.filter(appointment=OuterRef("appointment"))
     enrolled = Enrolment.objects.filter(appointment=OuterRef("appointment"))
     return Score.objects.filter(
         *(~Exists(rows) for rows in (listed, added, enrolled)),
-        scored_at__lt=months_ago(periods.score_months),
+        scored_at__lt=before,
+        stored_at__lt=before,
     )
 
 

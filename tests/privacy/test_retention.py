@@ -10,7 +10,17 @@ from django.db import connection
 
 from interventions.calls import Call, record_unlisted_call
 from interventions.messages import outbox as messages
-from interventions.models import Decision, Intervention, Participant, Pilot, WorkItem
+from interventions.messages import silences
+from interventions.messages.sending import send_messages
+from interventions.models import (
+    Decision,
+    Intervention,
+    Participant,
+    PatientLink,
+    Pilot,
+    Silence,
+    WorkItem,
+)
 from interventions.webhooks import outbox as webhooks
 from privacy.models import Purge, Retention
 from privacy.retention import purging
@@ -222,6 +232,15 @@ def test_only_scores_that_led_to_no_call_go(clock):
     assert Decision.objects.get().item == WorkItem.objects.get()
 
 
+def test_a_replay_of_old_history_is_kept_from_when_it_was_made(clock):
+    send(visit("a1", "p1", "2016-05-11 10:00", "attended", booked_at="2016-04-01 09:00"))
+    night(day=date(2016, 5, 10))
+    Decision.objects.update(item=None, queue="standard")
+    assert "scores" not in purge()
+    clock.move_to("2030-04-01 09:00")
+    assert purge()["scores"] == 1
+
+
 def test_notes_are_blanked_once_the_work_is_finished(clock):
     send(visit())
     caller = staff()
@@ -234,6 +253,17 @@ def test_notes_are_blanked_once_the_work_is_finished(clock):
     clock.move_to("2027-07-01 09:00")
     assert purge()["call_notes"] == 1
     assert list(Intervention.objects.values_list("note", flat=True)) == ["", "Owed"]
+
+
+def test_with_no_beat_old_links_and_a_stop_that_was_taken_back_still_go(clock):
+    send(visit())
+    PatientLink.objects.create(patient=patient(), expires_at="2027-03-12T00:00Z")
+    for address in ("stands", "lifted"):
+        silences.silence(address, Silence.Cause.values[0])
+    silences.lift("lifted")
+    clock.advance(days=91)
+    send_messages()
+    assert (PatientLink.objects.count(), Silence.objects.get().address) == (0, "stands")
 
 
 def test_a_held_row_waits_however_long_it_takes(clock):
@@ -269,6 +299,12 @@ class TestFiles:
     def test_only_those_that_were_put_aside_go(self, inbox):
         assert purge()["files"] == 2
         assert {p.name for p in inbox.rglob("*.*")} == {"waiting.csv", "not-ours.txt"}
+
+    def test_those_in_a_folder_that_is_not_mounted_are_not_taken_for_gone(self, inbox):
+        away = inbox.rename(inbox.with_name("away"))
+        assert purging.purge(by="test").files_left == 2
+        away.rename(inbox)
+        assert purge()["files"] == 2
 
     def test_those_that_cannot_be_deleted_are_reported_and_tried_again(self, monkeypatch):
         def refuse(*args, **options):
