@@ -26,7 +26,7 @@ def _outflow(kind: str, name: Any, to: str, what: str, **more: Any) -> dict[str,
 
 def _channels() -> Iterator[dict[str, Any]]:
     for channel in Channel.objects.filter(mode=Channel.Mode.LIVE):
-        what = _("The patient's number or address, the visit's time and place, and a link.")
+        what = _("Their number or address and given name, the visit's time and place, and a link.")
         consent = (
             _("Only with recorded consent.")
             if channel.needs_consent

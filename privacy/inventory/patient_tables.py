@@ -88,8 +88,7 @@ PATIENT_TABLES = [
         _("Risk scores"),
         "scores",
         operational="scored_at is_replay risk late_cancellation_risk drift baseline "
-        "baseline_visits "
-        "features stored_at",
+        "baseline_visits features stored_at",
     ),
     Table(
         "interventions.Decision",
@@ -160,7 +159,7 @@ PATIENT_TABLES = [
     Table(
         "interventions.Silence",
         _("Addresses that want no messages"),
-        "wish",
+        "silences",
         identifying="address",
         operational="cause since lifted_at",
     ),
