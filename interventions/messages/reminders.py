@@ -4,13 +4,21 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import GreaterThanOrEqual
 from django.utils.translation import gettext_lazy as _
 
-from interventions.eligibility import ONLY_FOR_CALLS, exclusions
+from interventions.eligibility import ONLY_FOR_CALLS, PERSON, exclusions, person_of
 from interventions.messages.kinds import NO_LONGER_DUE, Kind, Obstacle
-from interventions.models import ClinicRules, Decision, Message, MessageVisit, Team
+from interventions.models import (
+    ClinicRules,
+    Decision,
+    Enrolment,
+    Intervention,
+    Message,
+    MessageVisit,
+    Team,
+)
 from interventions.queues import Reason
 from scheduling.bulk import Among
 from scheduling.clock import first_instant
@@ -22,6 +30,7 @@ MAY_PASS = {
     *(Reason.STATUS_HELD, Reason.VANISHED, Reason.ADMITTED),
     *(Reason.JUST_BOOKED, Reason.JUST_REACHED, Reason.CHANGE_REQUESTED),
 }
+AFTER_A_CALL = (Reason.CONFIRMED, Reason.JUST_REACHED)
 SWITCHED_OFF = Obstacle(_("The clinic's reminders are switched off"), may_pass=True)
 TOO_CLOSE = Obstacle(_("The visit is too close"))
 ONLY_HISTORY = Obstacle(_("Imported as history, with no live feed since"), may_pass=True)
@@ -52,6 +61,22 @@ class Reminder(Kind):
     def wanted_for(self, visits: QuerySet[Appointment]) -> QuerySet[Appointment]:
         return visits
 
+    def due_despite_a_call(self, visits: Sequence[Appointment], now: datetime) -> set[int]:
+        """A pilot tests a call on top of the usual reminder, so its call must not replace that."""
+        reached = (
+            Intervention.objects.standing()
+            .alias(person=PERSON)
+            .filter(
+                person=OuterRef("person"),
+                result=Intervention.Result.REACHED,
+                is_inbound=False,
+                made_at__gte=OuterRef("round__enrolled_at"),
+            )
+        )
+        called = Enrolment.objects.in_call_arm_at(now).annotate(person=person_of("appointment__"))
+        theirs = called.filter(Among("appointment", [v.pk for v in visits]), Exists(reached))
+        return set(theirs.values_list("appointment", flat=True))
+
     def obstacles(self, messages: Sequence[Message], now: datetime) -> dict[int, Obstacle]:
         visits = [visit for message in messages for visit in message.to_mention]
         in_the_way = self.by_visit(visits, now)
@@ -71,7 +96,7 @@ class Reminder(Kind):
             **dict.fromkeys(_only_history(visits), ONLY_HISTORY),
             **{v.pk: SWITCHED_OFF for v in visits if not self.days_before(v.clinic.rules)},
             **{visit.pk: TOO_CLOSE for visit in visits if _is_too_close(visit, now)},
-            **_ineligible(visits, now),
+            **_ineligible(visits, now, self.due_despite_a_call(visits, now)),
         }
 
 
@@ -95,10 +120,18 @@ class ExtraReminder(Reminder):
         return rules.extra_remind_days if is_on else None
 
     def wanted_for(self, visits: QuerySet[Appointment]) -> QuerySet[Appointment]:
-        live = Decision.objects.filter(appointment=OuterRef("pk"), run__is_replay=False)
+        # Beyond the window only a pilot's call arm is scored, which would set the arms apart.
+        live = Decision.objects.filter(
+            appointment=OuterRef("pk"),
+            run__is_replay=False,
+            run__last_day__gte=F("appointment__day"),
+        )
         risk = Subquery(live.order_by("-pk").values("score__risk")[:1])
         rules = ClinicRules.objects.filter(clinic=OuterRef("clinic"))
         return visits.filter(GreaterThanOrEqual(risk, Subquery(rules.values("risk_threshold"))))
+
+    def due_despite_a_call(self, visits: Sequence[Appointment], now: datetime) -> set[int]:
+        return set()
 
     def by_visit(self, visits: Sequence[Appointment], now: datetime) -> dict[int, Obstacle]:
         first = MessageVisit.objects.filter(
@@ -110,15 +143,18 @@ class ExtraReminder(Reminder):
         return too_soon | super().by_visit(visits, now)
 
 
-def _ineligible(visits: Sequence[Appointment], now: datetime) -> dict[int, Obstacle]:
-    by_team: dict[Team, list[int]] = defaultdict(list)
+def _ineligible(
+    visits: Sequence[Appointment], now: datetime, despite_a_call: set[int]
+) -> dict[int, Obstacle]:
+    alike: dict[tuple[Team, tuple[Reason, ...]], list[int]] = defaultdict(list)
     for visit in visits:
-        by_team[visit.clinic.rules.team].append(visit.pk)
+        waived = AFTER_A_CALL if visit.pk in despite_a_call else ()
+        alike[visit.clinic.rules.team, ONLY_FOR_CALLS + waived].append(visit.pk)
     moved = {visit.pk for visit in visits if visit.previous_id or visit.rescheduled_from}
     return {
         visit: Obstacle(Reason(why).label, may_pass=why in MAY_PASS)
-        for team, theirs in by_team.items()
-        for _person, why, visit in exclusions(theirs, team, now, ONLY_FOR_CALLS).rows()
+        for (team, ignoring), theirs in alike.items()
+        for _person, why, visit in exclusions(theirs, team, now, ignoring).rows()
         # A patient whose visit has moved may be holding a message with the old time.
         if why and not (why == Reason.JUST_BOOKED and visit in moved)
     }

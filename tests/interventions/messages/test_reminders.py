@@ -236,6 +236,25 @@ class TestTheExtraReminder:
         assert self.extras(clock) == [ANN]
         assert twilio.numbers() == [ANN, BOB, ANN]
 
+    @pytest.mark.parametrize(("seed", "arm"), [("a", "call"), ("f", "control")])
+    def test_neither_arm_gets_it_before_the_window(self, clock, seed, arm):
+        book(booking("a1", "p1", "2027-03-18 10:00"))
+        rules(remind_days=7, extra_remind_days=5)
+        team(settle_days=0)
+        pilot = running(seed=seed)
+        night()
+        assert arms(pilot) == {"p1": arm}
+        round_at(clock, "2027-03-11 10:00")
+        round_at(clock, "2027-03-13 10:00")
+        assert not Message.objects.filter(kind="extra_reminder").exists()
+
+    def test_a_pilots_call_does_not_replace_the_usual_reminder(self, twilio, clock):
+        running(seed="a", **DAILY)
+        yes = Call("reached", {appointment(): "confirmed"})
+        record_call(night().items.get(), yes, by=staff())
+        assert self.extras(clock) == []
+        assert twilio.numbers() == [ANN, BOB]
+
     def test_a_replay_sends_none(self, clock):
         clock.move_to("2027-03-11 06:00")
         book(booking("a3", start="2027-03-15 10:00"))
