@@ -7,16 +7,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from interventions.benefit.switching import has_risk_model
-from interventions.eligibility import person_of
 from interventions.models import BenefitModel, Enrolment, Participant
-from interventions.pilots.results.loading import load_labelled
+from interventions.pilots.results.loading import load_enrolled
 from interventions.pilots.results.outcomes import IS_DUE, IS_UNKNOWN, MISSED, with_endings
 from interventions.reports.counting import GROUPS, in_patient_groups
 from interventions.reports.loading import load_patients
 from risk.models import PolicyChoice, Score
 from risk.reasons import stored_features
 from risk.uplift.trials import Trial
-from scheduling import bulk
 from scheduling.bulk import Among
 
 SCORES_AT_A_TIME = 5000
@@ -45,9 +43,8 @@ class Randomised:
 def load_randomised() -> Randomised:
     """By intention to treat: a visit counts in its arm, and an early cancellation is no miss."""
     policy, is_modelled = PolicyChoice.in_force(), has_risk_model()
-    enrolled = _enrolled()
-    labelled = load_labelled(enrolled["appointment"], policy)
-    visits = with_endings(enrolled.join(labelled, "appointment"), timezone.now()).filter(IS_DUE)
+    enrolled = load_enrolled(Enrolment.objects.all(), policy)
+    visits = with_endings(enrolled, timezone.now()).filter(IS_DUE)
     visits = visits.with_columns(why_not=_why_not(policy.key, is_modelled))
     usable = visits.filter(pl.col("why_not").is_null()).select(
         *("pilot", "round", "team", "clinic", "person", "day", "score", "risk"),
@@ -60,17 +57,6 @@ def load_randomised() -> Randomised:
     last_model = BenefitModel.latest_under(policy.key)
     return Randomised(
         policy.key, is_modelled, last_model, usable.sort("score"), dict(left_out.iter_rows())
-    )
-
-
-def _enrolled() -> pl.DataFrame:
-    return bulk.read(
-        Enrolment.objects.annotate(person=person_of("participant__")),
-        *("appointment", "person", "round", "score"),
-        **{name: f"round__{name}" for name in ("pilot", "team", "enrolled_at")},
-        **{name: f"round__pilot__{name}" for name in ("policy", "one_control_in")},
-        **{name: f"participant__{name}" for name in ("arm", "randomised_at")},
-        **{name: f"score__{name}" for name in ("risk", "model")},
     )
 
 

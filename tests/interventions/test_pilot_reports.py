@@ -33,6 +33,7 @@ from tests.clinic import (
     team,
     visit,
 )
+from tests.feeds import undo
 from tests.piloting import book, draft, in_arm, running
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("clock")]
@@ -172,6 +173,18 @@ def test_merged_records_are_one_person_in_the_arm_they_were_first_given(clock):
     assert (len(found.firsts), found.merged, found.randomised) == (11, 1, 12)
     assert getattr(found.primary.missed, theirs).events == sum(events(found.primary.missed)) == 1
     assert getattr(found.secondary.missed, theirs).events == 2
+
+
+def test_a_visit_whose_import_was_undone_has_no_known_outcome(clock):
+    book(2)
+    mistake = send(visit("extra", "p2", START))
+    pilot = running(last_day=TODAY)
+    night()
+    undo(mistake)
+    clock.move_to(AFTER)
+    ended("attended", "p0")
+    ended("entered_in_error", "p1")
+    assert sorted(report(pilot).firsts["ending"]) == ["attended", "other", "unknown"]
 
 
 def test_an_erased_patient_is_accounted_for():

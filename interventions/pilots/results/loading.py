@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 import polars as pl
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from interventions.eligibility import person_of
 from interventions.models import Enrolment, Intervention, Pilot
@@ -30,18 +30,8 @@ class Records:
 
 
 def load_records(pilot: Pilot, now: datetime) -> Records:
-    enrolled = bulk.read(
-        Enrolment.objects.filter(round__pilot=pilot).annotate(person=person_of("participant__")),
-        *("appointment", "participant", "person", "is_first", "by_model", "by_rule"),
-        enrolment="id",
-        enrolled_at="round__enrolled_at",
-        **{name: f"participant__{name}" for name in ("arm", "stratum", "randomised_at")},
-        **{name: f"score__{name}" for name in ("risk", "baseline")},
-    )
-    visits = enrolled.join(
-        load_labelled(enrolled["appointment"], POLICIES[pilot.policy]), "appointment"
-    )
-    visits = _with_last_status(_with_groups(with_endings(as_people(visits), now)))
+    enrolled = load_enrolled(Enrolment.objects.filter(round__pilot=pilot), POLICIES[pilot.policy])
+    visits = _with_last_status(_with_groups(with_endings(as_people(enrolled), now)))
     records = Patient.objects.of_people(visits["person"].unique())
     calls = _calls(visits, Q(patient__in=records))
     discharges = EngagementEvent.objects.filter(kind=EngagementEvent.Kind.DISCHARGED)
@@ -53,6 +43,21 @@ def load_records(pilot: Pilot, now: datetime) -> Records:
     return Records(_with_contact(visits, calls), calls, sent)
 
 
+def load_enrolled(enrolments: QuerySet[Enrolment], policy: Policy) -> pl.DataFrame:
+    """Each with its arm, its pilot's design, its score at enrolment and its label."""
+    enrolled = bulk.read(
+        enrolments.annotate(person=person_of("participant__")),
+        *("appointment", "participant", "person", "round", "score"),
+        *("is_first", "by_model", "by_rule"),
+        enrolment="id",
+        **{name: f"round__{name}" for name in ("pilot", "team", "enrolled_at")},
+        **{name: f"round__pilot__{name}" for name in ("policy", "one_control_in")},
+        **{name: f"participant__{name}" for name in ("arm", "stratum", "randomised_at")},
+        **{name: f"score__{name}" for name in ("risk", "baseline", "model")},
+    )
+    return enrolled.join(load_labelled(enrolled["appointment"], policy), "appointment")
+
+
 def load_labelled(appointments: pl.Series, policy: Policy) -> pl.DataFrame:
     visits = bulk.read(
         Appointment.objects.filter(Among("pk", appointments)).with_present_outcome(),
@@ -62,6 +67,7 @@ def load_labelled(appointments: pl.Series, policy: Policy) -> pl.DataFrame:
         notice_hours="clinic__notice_hours",
         specialty="clinic__specialty__name",
         slot="freed_slot__state",
+        undone_at="present__batch__undone_at",
         **{name: f"present__{name}" for name in ("changed_on", "changed_at", "changed_by")},
     )
     return labelled(visits, policy)

@@ -9,7 +9,7 @@ from django.db.models import TextChoices
 from django.utils.translation import gettext_lazy as _
 
 from interventions.pilots.results.intervals import IS_CALL_ARM, Comparison
-from scheduling.statuses import BOOKED, CALLED_OFF, CAME, RESCHEDULED
+from scheduling.statuses import BOOKED, CALLED_OFF, CAME, RESCHEDULED, Status
 
 
 class Ending(TextChoices):
@@ -35,6 +35,8 @@ EVENTUALLY = pl.col("last_status").is_in(CAME)
 def with_endings(visits: pl.DataFrame, now: datetime) -> pl.DataFrame:
     """Needs the policy's label as `missed`."""
     status = pl.col("status")
+    # Undoing an import voids its slots. The visit may still have taken place, as a new one.
+    is_voided = (status == Status.ENTERED_IN_ERROR.value) & pl.col("undone_at").is_not_null()
     endings = {
         # Even if it is cancelled already: counting those early would flatter the call arm.
         Ending.TO_COME: pl.col("day_end") >= now,
@@ -42,7 +44,7 @@ def with_endings(visits: pl.DataFrame, now: datetime) -> pl.DataFrame:
         Ending.ATTENDED: status.is_in(CAME),
         Ending.MOVED: status == RESCHEDULED,
         Ending.CANCELLED: status.is_in(CALLED_OFF),
-        Ending.UNKNOWN: status == BOOKED,
+        Ending.UNKNOWN: (status == BOOKED) | is_voided,
         Ending.OTHER: pl.lit(True),
     }
     ending = pl.coalesce(pl.when(case).then(pl.lit(each.value)) for each, case in endings.items())
