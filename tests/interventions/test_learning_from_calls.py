@@ -6,6 +6,7 @@ from django.utils import timezone
 from interventions.calls import Call, record_call
 from interventions.models import Answer, Intervention, Pilot
 from interventions.pilots.controls import weighted_controls
+from interventions.pilots.lifecycle import stop_pilot
 from risk.labels import SLOT_LOST
 from risk.loading import load_everything
 from risk.monitoring.learning import check_learning
@@ -45,6 +46,16 @@ def test_a_control_and_its_successors_stand_for_those_who_were_called(clock):
         [first, *others], 5
     )
     assert sorted(set(weights.values())) == [1, 5]
+
+
+@pytest.mark.parametrize(("day", "weights"), [(10, set()), (12, {5})])
+def test_a_control_stands_for_nobody_if_the_pilot_ended_before_the_visit(clock, day, weights):
+    book(20, TOMORROW)
+    pilot = hold_out()
+    night()
+    clock.move_to(f"2027-03-{day} 09:00")
+    stop_pilot(pilot, "Winter", at_once=True, by="test")
+    assert set(weighted_controls()["weight"]) == weights
 
 
 def test_saying_yes_to_a_caller_is_no_habit_of_confirming(clock):
