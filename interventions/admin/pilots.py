@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
+from django.db import transaction
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -17,6 +18,7 @@ from interventions.models import Participant, Pilot
 from interventions.pilots.forms import ApprovalForm, PilotForm, StopForm
 from interventions.pilots.lifecycle import (
     CannotChangePilot,
+    lock_pilots,
     obstacle_to_starting,
     start_pilot,
     stop_pilot,
@@ -65,6 +67,13 @@ class PilotAdmin(ReportPages, ScopedAdmin):
 
     def has_delete_permission(self, request: HttpRequest, pilot: Any = None) -> bool:
         return bool(pilot and not pilot.started_at and self.has_change_permission(request))
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        if request.method != "POST":
+            return super().changeform_view(request, *args, **kwargs)
+        with transaction.atomic():
+            lock_pilots()  # Or it could start between being read as a draft and being redesigned.
+            return super().changeform_view(request, *args, **kwargs)
 
     def save_model(self, request: HttpRequest, pilot: Pilot, form: Any, change: bool) -> None:
         # Only what the form holds, so that a page left open can't undo a start or a stop.

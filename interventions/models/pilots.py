@@ -5,13 +5,14 @@ from typing import Any, Self
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils.dates import WEEKDAYS
 from django.utils.translation import gettext_lazy as _
 
 from interventions.models.teams import Team
 from risk.models import Score
-from scheduling.models import Appointment, Patient
+from scheduling.models import Appointment, Clinic, Patient
+from scheduling.models.clinics import EVERY_CLINIC
 
 USUAL_DAYS_AHEAD, FURTHEST_ENROLMENT = 7, 28
 CONTROL_SHARES = {2: _("Half"), 5: _("One in 5"), 10: _("One in 10"), 20: _("One in 20")}
@@ -28,8 +29,14 @@ def _is_running(moment: datetime, path: str = "") -> Q:
 
 class PilotQuerySet(models.QuerySet["Pilot"]):
     def visible_to(self, user: Any) -> Self:
-        hidden = Team.objects.exclude(pk__in=Team.objects.ever_visible_to(user))
-        return self.exclude(teams__in=hidden)
+        """It takes every clinic that gave patients, even one that has since left the team."""
+        if user.has_perm(EVERY_CLINIC):
+            return self
+        hidden = Team.objects.exclude(pk__in=Team.objects.visible_to(user))
+        elsewhere = Enrolment.objects.filter(round__pilot=OuterRef("pk")).exclude(
+            appointment__clinic__in=Clinic.objects.visible_to(user)
+        )
+        return self.exclude(teams__in=hidden).exclude(Exists(elsewhere))
 
     def running_at(self, moment: datetime) -> Self:
         """Those that keep their controls off the lists."""
@@ -171,11 +178,10 @@ class Round(models.Model):
 
 
 class ParticipantQuerySet(models.QuerySet["Participant"]):
-    def taking_part_at(self, moment: datetime) -> Self:
-        return self.filter(_is_running(moment, "pilot__"), randomised_at__lte=moment)
-
     def controls_at(self, moment: datetime) -> Self:
-        return self.taking_part_at(moment).filter(arm=Participant.Arm.CONTROL)
+        return self.filter(
+            _is_running(moment, "pilot__"), randomised_at__lte=moment, arm=Participant.Arm.CONTROL
+        )
 
 
 class Participant(models.Model):

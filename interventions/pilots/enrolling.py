@@ -74,7 +74,7 @@ def hold_round(
     if pilot.closed_at or pilot.rounds.filter(team=team, day=intake.day).exists():
         return  # An overlapping run got there first.
     rows = visits.with_columns(features.select("misses", "lead_days")).with_row_index("row")
-    pool = _enrollable(rows.filter(IS_ELIGIBLE), pilot, scorer.moment)
+    pool = _enrollable(rows.filter(IS_ELIGIBLE), pilot)
     count = pool_for(calls, pilot.one_control_in)
     chosen = _within_plan(choose(pool, count, pilot.design == Pilot.Design.RULE), pilot)
     round = Round.objects.create(
@@ -98,7 +98,7 @@ def hold_round(
     record_listing(enrolled.filter(arm=Arm.CALL.value), scorer.moment)
 
 
-def _enrollable(visits: pl.DataFrame, pilot: Pilot, moment: datetime) -> pl.DataFrame:
+def _enrollable(visits: pl.DataFrame, pilot: Pilot) -> pl.DataFrame:
     """Those that no call has touched, with their patient's `participant_id` and `arm`, if any."""
     listed = EngagementEvent.objects.filter(
         appointment=OuterRef("pk"), kind=EngagementEvent.Kind.LISTED
@@ -106,9 +106,9 @@ def _enrollable(visits: pl.DataFrame, pilot: Pilot, moment: datetime) -> pl.Data
     is_taken = Q(Exists(listed)) | Q(enrolment__isnull=False)
     taken = Appointment.objects.filter(Among("pk", visits["appointment"]), is_taken)
     records = Patient.objects.of_people(visits["person"].unique())
+    # As of now and not of the night's moment, since another team may have enrolled in between.
     taking_part = bulk.read(
-        Participant.objects.taking_part_at(moment).filter(patient__in=records).annotate(who=PERSON)
-        | pilot.participants.filter(patient__in=records).annotate(who=PERSON),
+        Participant.objects.filter(patient__in=records, pilot__ended_at=None).annotate(who=PERSON),
         *("pilot", "arm"),
         participant_id="id",
         person="who",
@@ -142,7 +142,8 @@ def _randomise(chosen: pl.DataFrame, pilot: Pilot, moment: datetime) -> pl.DataF
     new = new.with_columns(
         pl.DataFrame(drawn, {"place": pl.Int64, "arm": pl.String}, orient="row"),
         pilot_id=pilot.pk,
-        patient_id="person",
+        # The visit's own record, so that the arm stays with the visit if a merge is undone.
+        patient_id="patient",
         randomised_at=pl.lit(moment, INSTANT),
         first_visit_enrolled="appointment",
     )

@@ -15,7 +15,7 @@ from interventions.models import Enrolment, Intervention, Participant, Pilot
 from interventions.pilots.blocks import are_controls
 from interventions.pilots.choosing import choose
 from interventions.pilots.lifecycle import CannotChangePilot, start_pilot, stop_pilot
-from scheduling.merges import merge_patients
+from scheduling.merges import merge_patients, undo_merge
 from scheduling.models import EngagementEvent
 from tests.clinic import (
     TODAY,
@@ -160,7 +160,23 @@ def test_two_records_merged_across_the_arms_keep_both_and_are_not_called(pilot, 
     assert not Enrolment.objects.filter(appointment=appointment("later")).exists()
 
 
-def test_a_patient_is_in_one_pilot_at_a_time(pilot):
+def test_an_arm_stays_with_its_visit_when_a_merge_is_undone(clock):
+    book(6)
+    send(*(visit(f"old{n}", f"q{n}", "2026-01-05 10:00", "no_show") for n in range(6)))
+    merges = [merge_patients(patient(f"p{n}"), patient(f"q{n}"), by="test") for n in range(6)]
+    running()
+    night()
+    for merge in merges:
+        undo_merge(merge, by="test")
+    controls = Enrolment.objects.filter(participant__arm="control")
+    decided = decisions(next_night(clock, 16))
+    assert {decided[each.appointment.external_id] for each in controls} == {"control"}
+
+
+@pytest.mark.parametrize("overlap", [timedelta(0), timedelta(minutes=1)])
+def test_a_patient_is_in_one_pilot_at_a_time(pilot, overlap):
+    # With an overlap, South's night began first but North's enrolled first.
+    Participant.objects.update(randomised_at=timezone.now() + overlap)
     send(*(visit(f"s{n}", f"p{n}", "2027-03-18 11:00", clinic="South") for n in range(24)))
     other = running("South")
     night("South")

@@ -10,8 +10,9 @@ from interventions.models import Pilot
 from interventions.pilots.power import Plan
 from interventions.pilots.volume import volume_of
 from interventions.roles import ADMINISTRATOR, SUPERVISOR
+from interventions.teams import form_team, separate_clinics
 from risk.models import Score
-from scheduling.models import AuditEntry
+from scheduling.models import AuditEntry, Clinic
 from tests.clinic import TODAY, night, send, staff, team, visit
 from tests.piloting import book, draft, running
 
@@ -170,3 +171,14 @@ def test_a_pilot_is_seen_only_by_those_who_see_all_its_teams(admin, client):
     client.force_login(staff("supervisor", SUPERVISOR))
     page = client.get(url("changelist")).text
     assert ("Ours" in page, "Shared" in page) == (True, False)
+
+
+def test_a_clinic_that_leaves_the_team_still_guards_its_patients_results(admin):
+    send(visit("s", "other", "2027-03-18 10:00", clinic="South"))
+    team("South")
+    form_team("Central", list(Clinic.objects.all()), by="test")
+    running()
+    night()
+    separate_clinics(Clinic.objects.filter(name="South"), by="test")
+    assert not Pilot.objects.visible_to(staff("north", SUPERVISOR)).exists()
+    assert Pilot.objects.visible_to(staff("both", SUPERVISOR, ["North", "South"])).exists()
