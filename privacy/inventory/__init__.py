@@ -1,13 +1,7 @@
 """Every table, and what each field of a patient's tables holds. A test keeps it complete."""
 
-from django.db.models import Model
-
 from privacy.inventory.classes import Class, Holding, Table
 from privacy.inventory.other_tables import OTHER_TABLES
 from privacy.inventory.patient_tables import PATIENT_TABLES
 
-__all__ = ["OTHER_TABLES", "PATIENT_TABLES", "Class", "Holding", "Table", "table_of"]
-
-
-def table_of(model: type[Model]) -> Table | None:
-    return next((table for table in PATIENT_TABLES if table.label == model._meta.label), None)
+__all__ = ["OTHER_TABLES", "PATIENT_TABLES", "Class", "Holding", "Table"]

@@ -4,7 +4,7 @@ import pytest
 from django.apps import apps
 
 from privacy.governance.holdings import periods_in_words
-from privacy.inventory import OTHER_TABLES, PATIENT_TABLES, Class, table_of
+from privacy.inventory import OTHER_TABLES, PATIENT_TABLES, Class
 from privacy.inventory.other_tables import MAY_QUOTE
 from privacy.models import Retention
 from privacy.removal import _goes_too
@@ -51,6 +51,6 @@ def test_fields_that_may_quote_a_patient_exist():
 
 
 def test_no_model_input_is_identifying_or_for_the_audit_only():
-    patients = table_of(Patient)
+    (patients,) = (table for table in PATIENT_TABLES if table.model is Patient)
     barred = {*patients.named(Class.IDENTIFYING), *patients.named(Class.AUDIT_ONLY)}
     assert {name for name, feature in FEATURES.items() if feature.is_input} & barred == set()
