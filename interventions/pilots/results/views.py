@@ -1,13 +1,13 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from interventions.models import Pilot
 from interventions.pilots.results.files import TooFewPatients, as_csv, as_html
 from interventions.pilots.results.report import Report, open_report
 from scheduling.admin.base import actor, admin_page
+from scheduling.downloads import attachment
 
 
 def report_page(request: HttpRequest, pk: int) -> HttpResponse:
@@ -37,8 +37,4 @@ def _report(request: HttpRequest, pk: int) -> Report:
 
 def _download(report: Report, text: str, kind: str) -> HttpResponse:
     name = f"pilot-{report.pilot.pk}{'-interim' if report.is_interim else ''}.{kind}"
-    return HttpResponse(
-        text,
-        content_type=f"text/{kind}; charset=utf-8",
-        headers={"Content-Disposition": content_disposition_header(True, name)},
-    )
+    return attachment(text, name)
