@@ -15,7 +15,7 @@ from interventions import claims
 from interventions.calls import undoable_call
 from interventions.models import FollowUp, Run, Team, WorkItem
 from interventions.phones import numbers_by_person
-from interventions.queues import CALL_QUEUES, Queue
+from interventions.queues import CALL_QUEUES, Queue, Reason
 from interventions.schedule import awaited_folders, is_past_run_time, overdue_folders
 from interventions.teams import adopt_new_clinics
 from interventions.views import sheets
@@ -138,7 +138,13 @@ def _list(request: HttpRequest, run: Run, is_past: bool) -> dict[str, Any]:
     by_queue = {each: [entry for entry in entries if entry.queue == each] for each in CALL_QUEUES}
     # What is still to do stays at the top, so that nobody scrolls past their own work.
     shown = sorted(by_queue[Queue(queue)], key=lambda entry: entry.is_done and not is_past)
+    # A pilot's visits, and those that staff added, can lie outside the team's window.
+    days = [v.appointment.day for entry in entries for v in entry.to_call_about or [entry.lead]]
+    days += filter(None, [run.first_day, run.last_day])
     return {
+        "first_day": min(days, default=None),
+        "last_day": max(days, default=None),
+        "has_pilot": any(e.lead.decision and e.lead.decision.reason == Reason.PILOT for e in shown),
         "queue": queue,
         "is_past": is_past,
         "has_fallen_back": _has_fallen_back(run),
