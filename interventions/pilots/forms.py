@@ -33,7 +33,7 @@ class PilotForm(forms.ModelForm):
         }
         help_texts = {
             "one_control_in": _("They still get their reminders. Half gives the quickest answer."),
-            "latest_days": _("Leave both blank to enrol each day from the team's usual window."),
+            "latest_days": _("If it enrols every day, leave both blank for the team's own window."),
             "planned_patients": _("In both arms together. Blank for all who come in time."),
             "last_day": _("Enrolment closes then, or sooner if the pilot is full."),
             "currency": _("Such as £. Leave these blank and the report gives no cost or saving."),
@@ -53,6 +53,15 @@ class PilotForm(forms.ModelForm):
         if day < timezone.localdate():
             raise forms.ValidationError(_("That day has passed."))
         return day
+
+    def clean_one_control_in(self) -> int:
+        # Half is the default, and a hold-out can run for years.
+        one_in: int = self.cleaned_data["one_control_in"]
+        if one_in == 2 and self.cleaned_data.get("design") == Pilot.Design.HOLD_OUT:
+            raise forms.ValidationError(
+                _("A hold-out leaves only a few uncalled, such as one in 10.")
+            )
+        return one_in
 
 
 class ApprovalForm(forms.Form):

@@ -1,6 +1,5 @@
 """The page that sizes a pilot before anyone asks for approval."""
 
-from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -13,7 +12,7 @@ from unfold.widgets import UnfoldAdminSelectWidget
 
 from interventions.models import Pilot, Team
 from interventions.models.pilots import CONTROL_SHARES, USUAL_DAYS_AHEAD
-from interventions.pilots.power import MODEST_RATIO, USUAL_RATIO, Plan
+from interventions.pilots.power import USUAL_RATIO, Plan
 from interventions.pilots.volume import volume_of
 from interventions.setup.fields import PercentField
 from scheduling.admin.base import admin_page
@@ -57,7 +56,7 @@ class PlannerForm(forms.Form):
         label=_("Missed with a call"),
         required=False,
         widget=NumberOf("%"),
-        help_text=_("Blank for two in five fewer, which is typical of published trials."),
+        help_text=_("Blank for about two in five fewer, as is typical of published trials."),
     )
 
     def __init__(self, request: HttpRequest) -> None:
@@ -100,7 +99,7 @@ def planner(request: HttpRequest) -> HttpResponse:
     if form.is_valid() and (plan := form.plan()):
         shown = {
             "plan": plan,
-            "modest": replace(plan, called_rate=plan.uncalled_rate * MODEST_RATIO),
+            "modest": plan.modest,
             "volume": form.cleaned_data["volume"],
             "set_up_url": _set_up_url(plan, form.cleaned_data["team"]),
         }

@@ -1,6 +1,6 @@
 """How many patients a pilot needs, and what a smaller one could show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil
 from typing import Any
@@ -48,6 +48,15 @@ class Plan:
     @property
     def is_too_small(self) -> bool:
         return self.expected < self.needed
+
+    @property
+    def is_capped_too_low(self) -> bool:
+        return bool(self.most_patients and self.most_patients < self.needed)
+
+    @cached_property
+    def modest(self) -> "Plan":
+        """The same pilot, if calls do less than is hoped."""
+        return replace(self, called_rate=self.uncalled_rate * MODEST_RATIO)
 
     @property
     def power(self) -> float:
