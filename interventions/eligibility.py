@@ -100,9 +100,8 @@ def contact_stop(patient: Patient, moment: datetime) -> Reason | None:
 
 def contact_stops(people: Iterable[int], moment: datetime) -> dict[int, Reason]:
     """Takes each one's `person_id`."""
-    records = Patient.objects.filter(Among("pk", people)).annotate(person=F("pk"))
-    stops = records.values_list("pk", Case(*_cases(_stops(moment))))
-    return {person: Reason(stop) for person, stop in stops if stop}
+    stops = _stop_checker().read(people=people, moment=moment)
+    return {person: Reason(stop) for person, stop in stops.rows() if stop}
 
 
 def promised(team: Team, moment: datetime) -> list[int]:
@@ -120,6 +119,12 @@ def promised(team: Team, moment: datetime) -> list[int]:
         return []
     standing = set(eligible([visit for _, visit in visits if visit], team, moment)["appointment"])
     return sorted({item for item, visit in visits if visit in standing})
+
+
+@cache
+def _stop_checker() -> Reader:
+    records = Patient.objects.filter(Among("pk", Blank("people"))).annotate(person=F("pk"))
+    return Reader(records.annotate(stop=Case(*_cases(_stops(MOMENT)))), "id", "stop")
 
 
 @cache

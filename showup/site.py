@@ -16,6 +16,13 @@ class ShowupSite(UnfoldAdminSite):
             page.inlines = [_themed(inline, _inline_like(inline)) for inline in page.inlines]
         super().register(model_or_iterable, page, **options)
 
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> Any:
+        """Once a request. The page and its menu both ask, and it is slow to make."""
+        made = vars(request).setdefault("showup_app_lists", {})
+        if app_label not in made:
+            made[app_label] = super().get_app_list(request, app_label)
+        return made[app_label]
+
     def get_sidebar_list(self, request: HttpRequest) -> list[dict[str, Any]]:
         """Our menu, then the project's other pages by app."""
         from scheduling.admin.audited import AuditedAdmin  # Importing it registers pages.

@@ -18,6 +18,8 @@ from interventions.teams import adopt_new_clinics
 from risk.models import Score
 from scheduling.models import EngagementEvent
 
+# ruff: noqa: S603
+
 
 def measure() -> Figures:
     if settings.CELERY_TASK_ALWAYS_EAGER:
@@ -45,7 +47,10 @@ def night() -> None:
 def workers(count: int) -> Iterator[None]:
     names = [f"{uuid4()}@benchmark" for _ in range(count)]
     start = [sys.executable, "-m", "celery", "--app=config", "--quiet", "worker", "--concurrency=1"]
-    running = [subprocess.Popen([*start, f"--hostname={name}"]) for name in names]  # noqa: S603
+    running = [
+        subprocess.Popen([*start, f"--hostname={name}"], stdout=subprocess.DEVNULL)
+        for name in names
+    ]
     try:
         while len(app.control.ping(names)) < count:
             if any(process.poll() is not None for process in running):

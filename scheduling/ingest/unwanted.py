@@ -75,7 +75,9 @@ def _purged_patients(rows: pl.DataFrame, batch: Batch, first_day: date) -> pl.Ex
     purged = list(buried("patient", source, ids, Tombstone.objects.filter(erasure=None)))
     is_news = pl.col("updated_at") >= first_instant(first_day, settings.TIME_ZONE)
     is_merged_with_another = ~pl.col("merged_into").is_in(purged)
-    return PATIENT.is_in(purged) & ~(is_news | is_merged_with_another).fill_null(False)
+    # Without it, a later booking would bring them back as someone who may be contacted.
+    refuses = pl.any_horizontal("do_not_contact", ~pl.col("sms_consent"), ~pl.col("email_consent"))
+    return PATIENT.is_in(purged) & ~(is_news | is_merged_with_another | refuses).fill_null(False)
 
 
 IS_OLD = {

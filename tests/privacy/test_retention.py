@@ -201,6 +201,8 @@ class TestPatients:
             (visit(), {}),
             ({"patient_id": "p1"}, {"kind": PATIENTS, "channel": "hl7"}),
             ({"patient_id": "p1", "updated_at": "2027-03-09 10:00"}, {"kind": PATIENTS}),
+            ({"patient_id": "p1", "do_not_contact": "yes"}, {"kind": PATIENTS}),
+            ({"patient_id": "p1", "sms_consent": "no"}, {"kind": PATIENTS}),
         ],
     )
     def test_news_of_them_does(self, row, options):
