@@ -44,7 +44,7 @@ def holdings() -> list[dict[str, Any]]:
 
 def periods_in_words(periods: Retention) -> dict[str, str]:
     def months(count: int | None, text: str) -> str:
-        return text % count if count else _("Until a period is set")
+        return text % count if count else _("For ever, until a period is set")
 
     days, for_months = _("%d days"), _("%d months")
     return {

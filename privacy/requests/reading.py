@@ -10,6 +10,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from privacy.inventory import Table
+from scheduling.clock import ALWAYS
 
 SHARES = ("risk", "late_cancellation_risk", "baseline")
 
@@ -40,6 +41,8 @@ def _plain(value: Any) -> str:
     match value:
         case bool():
             return _("Yes") if value else _("No")
+        case datetime() if value == ALWAYS:
+            return _("The start")
         case datetime():
             return date_format(timezone.localtime(value), "j M Y, H:i T")
         case date():

@@ -84,3 +84,10 @@ def test_the_command_is_audited_and_writes_a_private_file(tmp_path):
     assert path.stat().st_mode & 0o077 == 0
     with pytest.raises(CommandError, match="Nothing is held"):
         command("export_patient", "nobody")
+
+
+def test_details_that_were_always_known_have_no_made_up_date(db, clock):
+    send(visit("a1", "p1"))
+    page = exports("p1")[1]
+    assert "The start" in page
+    assert not any(day in page for day in ("Dec 1899", "Jan 1900"))
