@@ -21,6 +21,13 @@ x-app: &app
     METRICS_TOKEN: ${METRICS_TOKEN:-}
     WEBHOOK_ALLOWED_NETWORKS: ${WEBHOOK_ALLOWED_NETWORKS:-}
     WEBHOOK_ALLOW_HTTP: ${WEBHOOK_ALLOW_HTTP:-no}
+    # With no value, one that is unset stays unset.
+    LOG_FORMAT:
+    OPEN_METEO_HISTORY_URL:
+    OPEN_METEO_KEY:
+    OPEN_METEO_URL:
+    TICK_SECONDS:
+    TWILIO_URL:
     # The port is published on loopback only, so X-Forwarded-Proto comes from your HTTPS proxy.
     FORWARDED_ALLOW_IPS: "*"
   depends_on:

@@ -112,6 +112,7 @@ class PilotAdmin(ReportPages, ScopedAdmin):
         pilot = self.viewable_or_404(request, str(pk))
         form = StopForm(request.POST or None, pilot)
         if _is_done(form, lambda: stop_pilot(pilot, **form.cleaned_data, by=actor(request))):
+            messages.success(request, _("The pilot has been stopped."))
             return redirect("admin:interventions_pilot_change", pk)
         return self._step(request, "stop", _("Stop the pilot"), pilot, form=form)
 

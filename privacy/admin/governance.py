@@ -1,9 +1,9 @@
 from django.http import HttpRequest, HttpResponse
-from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from privacy.governance import as_document, gather_facts
 from scheduling.admin.base import actor, admin_page
+from scheduling.downloads import attachment
 
 
 def page(request: HttpRequest) -> HttpResponse:
@@ -11,6 +11,4 @@ def page(request: HttpRequest) -> HttpResponse:
 
 
 def download(request: HttpRequest) -> HttpResponse:
-    saved_as = content_disposition_header(True, "showup-governance.html") or ""
-    document = as_document("html", by=actor(request))
-    return HttpResponse(document, headers={"Content-Disposition": saved_as})
+    return attachment(as_document("html", by=actor(request)), "showup-governance.html")

@@ -5,7 +5,6 @@ from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 from unfold.widgets import UnfoldAdminSelectWidget
@@ -20,6 +19,7 @@ from privacy.requests.traces import forget_searches
 from scheduling import audit
 from scheduling.admin.base import actor, admin_page
 from scheduling.admin.forms import text_field
+from scheduling.downloads import attachment
 from scheduling.models import Patient, Source
 from scheduling.search import find_patients
 
@@ -83,8 +83,7 @@ def download(request: HttpRequest, pk: int) -> HttpResponse:
     if not (document := export(_person(pk), format, by=actor(request))):
         raise Http404
     # Not by their name, which would stay in the browser's history.
-    saved_as = content_disposition_header(True, f"patient-data-{pk}.{format}") or ""
-    return HttpResponse(document, FORMATS[format], headers={"Content-Disposition": saved_as})
+    return attachment(document, f"patient-data-{pk}.{format}")
 
 
 @needs("privacy.add_erasure")

@@ -1,4 +1,3 @@
-import sys
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
@@ -41,11 +40,8 @@ class Command(PatientCommand):
             raise CommandError(f"Files in watched folders that could not be deleted: {files_left}.")
 
     def confirm(self, person: Person, expected: Consequences) -> None:
-        if not sys.stdin.isatty():
-            raise CommandError("Nothing was erased. Add --yes to go ahead.")
-        self.note(f"{person}\n{in_words(expected)}\nThis can't be undone. Type yes to erase them.")
-        if sys.stdin.readline().strip().lower() != "yes":
-            raise CommandError("Nothing was erased.")
+        warning = "This can't be undone. Type yes to erase them."
+        self.require_yes(f"{person}\n{in_words(expected)}\n{warning}", "Nothing was erased.")
 
 
 def in_words(expected: Consequences) -> str:
