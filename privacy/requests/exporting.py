@@ -20,7 +20,7 @@ from scheduling import audit
 from scheduling.models import AuditEntry
 from scheduling.models.audit import AuditedPatient
 
-FORMATS = {"html": "text/html; charset=utf-8", "json": "application/json"}
+FORMATS = ("html", "json")
 Tables = dict[Table, list[dict[str, Any]]]
 
 
