@@ -1,6 +1,6 @@
 """How often a pilot's intervals cover a known effect, and what they make of two real trials.
 
-python -m benchmarks.trials [--trials 2000] [--data ../shared/data]
+python -m benchmarks.trials [--trials 2000] [--data FOLDER]
 """
 
 import argparse

@@ -15,6 +15,7 @@ from risk.policy_page import policy_page
 from risk.reports import model_report
 from risk.training import reinstate, roll_back
 from scheduling.admin.base import PageAdmin, ReadOnly, SystemWideAdmin, actor, admin_page, tag
+from scheduling.downloads import attachment
 
 
 @admin.register(PolicyChoice)
@@ -42,10 +43,8 @@ class RiskModelAdmin(ReadOnly, SystemWideAdmin):
         if request.method == "POST":
             return self.switch(request, model)
         if "download" in request.GET:
-            headers = {"Content-Disposition": f'attachment; filename="model-{model.pk}.html"'}
-            return HttpResponse(
-                render_to_string("risk/report.html", model_report(model)), headers=headers
-            )
+            report = render_to_string("risk/report.html", model_report(model))
+            return attachment(report, f"model-{model.pk}.html")
         now = timezone.now()
         return admin_page(
             request,
