@@ -29,7 +29,7 @@ def study():
 
 def by_hand(**columns):
     size = len(columns["prevented"])
-    return pl.DataFrame({"person": range(size), "round": 0, "day": 0, **columns})
+    return pl.DataFrame({"person": range(size), "round": 0, "day": 0, "missed": False, **columns})
 
 
 def test_a_patient_stays_in_one_half_however_the_trial_grows():
