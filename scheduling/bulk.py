@@ -3,6 +3,7 @@
 In a frame, blank text is null and times are UTC.
 """
 
+import io
 import json
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
@@ -204,8 +205,15 @@ def _copy_out(sql: str, params: Any, names: list[str]) -> Iterable[pl.DataFrame]
         cursor.cursor.copy(f"COPY ({sql}) TO STDOUT (FORMAT csv)", params) as copy,
     ):
         rows = iter(copy)
-        while block := b"".join(islice(rows, BLOCK_ROWS)):
+        while block := _joined(islice(rows, BLOCK_ROWS)):
             yield pl.read_csv(block, has_header=False, schema=schema)
+
+
+def _joined(rows: Iterable[Any]) -> bytes:
+    # Not `bytes.join`, which would hold every row as an object and take over twice as long.
+    block = io.BytesIO()
+    block.writelines(rows)
+    return block.getvalue()
 
 
 def _fetch(sql: str, params: Any, names: list[str]) -> Iterable[pl.DataFrame]:
