@@ -8,11 +8,13 @@ from hashlib import blake2b
 
 from django.conf import settings
 from django.utils.crypto import salted_hmac
+from django.utils.encoding import force_str
 
 
 def secret_keys() -> list[str]:
     """Today's, then those that it replaced."""
-    return [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS, *settings.FORMER_SECRET_KEYS]
+    fallbacks = map(force_str, settings.SECRET_KEY_FALLBACKS)
+    return [settings.SECRET_KEY, *fallbacks, *settings.FORMER_SECRET_KEYS]
 
 
 def digesters() -> list[Callable[[str], str]]:
