@@ -80,24 +80,32 @@ class Reader:
     """A query that is compiled once, for those that take longer to compile than to run."""
 
     def __init__(self, queryset: QuerySet, *fields: str, **renamed: str) -> None:
-        query = queryset.order_by().values_list(*fields, *renamed.values()).query
-        compiler = query.get_compiler(connection=connection)
-        try:
-            self.sql, self.params = compiler.as_sql()
-        except EmptyResultSet:
-            self.sql, self.params = "", ()
-        self.schema = {
-            name: DTYPES.get(selected.output_field.get_internal_type(), pl.Int64)
-            for name, (selected, _, _) in zip([*fields, *renamed], compiler.select, strict=True)
-        }
+        self._names = [*fields, *renamed]
+        self._query = queryset.order_by().values_list(*fields, *renamed.values()).query
+        self._by_vendor: dict[str, tuple[str, Any, dict[str, Any]]] = {}
 
     def read(self, **blanks: Any) -> pl.DataFrame:
-        params = [one.filled_from(blanks) if isinstance(one, Blank) else one for one in self.params]
+        if connection.vendor not in self._by_vendor:
+            self._by_vendor[connection.vendor] = self._compile()
+        sql, params, schema = self._by_vendor[connection.vendor]
+        params = [one.filled_from(blanks) if isinstance(one, Blank) else one for one in params]
         fetch = _copy_out if _on_postgresql() else _fetch
-        typed = [_from_text(name, dtype) for name, dtype in self.schema.items()]
-        texts = fetch(self.sql, params, list(self.schema)) if self.sql else []
-        blocks = [block.select(typed) for block in texts]
-        return pl.concat(blocks, rechunk=True) if blocks else pl.DataFrame(schema=self.schema)
+        typed = [_from_text(name, dtype) for name, dtype in schema.items()]
+        blocks = [block.select(typed) for block in fetch(sql, params, self._names)] if sql else []
+        return pl.concat(blocks, rechunk=True) if blocks else pl.DataFrame(schema=schema)
+
+    def _compile(self) -> tuple[str, Any, dict[str, Any]]:
+        # Compiling changes a query, and another thread may be at it too.
+        compiler = self._query.clone().get_compiler(connection=connection)
+        try:
+            sql, params = compiler.as_sql()
+        except EmptyResultSet:
+            sql, params = "", ()
+        schema = {
+            name: DTYPES.get(selected.output_field.get_internal_type(), pl.Int64)
+            for name, (selected, _, _) in zip(self._names, compiler.select, strict=True)
+        }
+        return sql, params, schema
 
 
 def read(queryset: QuerySet, *fields: str, **renamed: str) -> pl.DataFrame:
