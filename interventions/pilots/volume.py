@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 import polars as pl
-from django.db.models import OuterRef, Subquery
 
 from interventions.eligibility import PERSON
 from interventions.models import Pilot, Team
@@ -16,6 +15,7 @@ from risk.history import known_at
 from risk.loading import load_outcomes
 from risk.models import PolicyChoice, Score
 from scheduling import bulk
+from scheduling.bulk import Among
 from scheduling.clock import FOREVER
 from scheduling.models import Appointment
 
@@ -84,13 +84,15 @@ def _of_team(team: Team, one_control_in: int, days_ahead: int) -> Volume | None:
 
 def _recent_visits(team: Team, today: date, days_ahead: int) -> pl.DataFrame:
     """Those with an outcome that were booked in time to be enrolled."""
-    first_score = Score.objects.filter(appointment=OuterRef("pk")).order_by("scored_at")
     recent = Appointment.objects.filter(
         clinic__rules__team=team, day__gte=today - WEEKS * WEEK, day__lt=today
-    ).annotate(person=PERSON, risk=Subquery(first_score.values("risk")[:1]))
+    ).annotate(person=PERSON)
     visits = bulk.read(
-        recent, "person", "risk", appointment="id", risk_threshold="clinic__rules__risk_threshold"
+        recent, "person", appointment="id", risk_threshold="clinic__rules__risk_threshold"
     )
+    scored = Score.objects.filter(Among("appointment", visits["appointment"]))
+    scores = bulk.read(scored, "appointment", "risk", "scored_at").sort("scored_at")
+    visits = visits.join(scores.unique("appointment", keep="first"), "appointment", "left")
     closed = load_outcomes(PolicyChoice.in_force(), visits["appointment"]).closed
     in_time = (pl.col("lead_days") >= days_ahead + team.settle_days).fill_null(True)
     week = (pl.col("day") - today).dt.total_days() // 7
