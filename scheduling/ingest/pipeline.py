@@ -68,13 +68,14 @@ def ingest(
     results, summaries = [], []
     parse = partial(parse_values, kind=delivery.kind, reading=reading, today=timezone.localdate())
     parsed = ((text, parse(text)) for text in chunks(delivery.rows, delivery.kind))
-    for text, rows in read_ahead(parsed):
+    is_large = len(delivery.rows) > CHUNK_ROWS
+    for text, rows in read_ahead(parsed) if is_large else parsed:
         with transaction.atomic():
             applied = _apply(text, rows, batch or _open_batch(delivery), delivery)
             transaction.set_rollback(dry_run)
         results.append(applied.select(*RECEIPT, "known_as"))
         summaries.append(quality.summarise(applied))
-        if len(results) == 1 and len(delivery.rows) > CHUNK_ROWS and batch and batch.is_history:
+        if len(results) == 1 and is_large and batch and batch.is_history:
             bulk.refresh_statistics(*LARGE_TABLES)
         if on_progress:
             on_progress(len(rows))
